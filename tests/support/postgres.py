@@ -1,0 +1,125 @@
+"""A throwaway Postgres on a free loopback port.
+
+url = shared().database()       # an empty database in the one server that this process keeps
+with Postgres() as postgres:    # a server of one's own
+    url = postgres.database()
+    postgres.restart()
+"""
+
+import atexit
+import functools
+import itertools
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+
+PASSWORD = "s3cret-w0rd"
+
+
+def _programs():
+    on_path = shutil.which("initdb")
+    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), key=lambda path: float(path.parts[-3]))
+    if not (on_path or debian):
+        raise RuntimeError("these tests need Postgres: install it, or put its initdb on PATH")
+    return Path(on_path or debian[-1]).resolve().parent
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return holder.getsockname()[1]
+
+
+class Postgres:
+    """With `fsync` it syncs to disk as a real server does, which a measurement needs and a test does not."""
+
+    def __init__(self, *, fsync=False):
+        self.port, self.process = _free_port(), None
+        self._folder = Path(tempfile.mkdtemp(prefix="moot-postgres-"))
+        self._names = (f"test{number}" for number in itertools.count(1))
+        self._settings = {
+            "listen_addresses": "127.0.0.1",
+            "unix_socket_directories": "",
+            "max_connections": 300,
+            "fsync": "on" if fsync else "off",
+        }
+        self._how = {"cwd": self._folder, "stdin": subprocess.DEVNULL}
+        (self._folder / "password").write_text(PASSWORD)
+        if os.name == "posix" and os.geteuid() == 0:  # Postgres refuses to run as root
+            self._how["user"] = "nobody"
+            shutil.chown(self._folder, "nobody")
+            shutil.chown(self._folder / "password", "nobody")
+        options = "-D data -U moot -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync".split()
+        made = subprocess.run([_programs() / "initdb", *options], capture_output=True, text=True, **self._how)
+        assert made.returncode == 0, made.stderr
+
+    def url(self, database="postgres"):
+        return f"postgresql://moot:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def database(self):
+        """The URL of a new, empty database."""
+        name = next(self._names)
+        with psycopg.connect(self.url(), autocommit=True) as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+    def start(self):
+        """Returns once it answers. A server that is running is left so."""
+        if self.process:
+            return
+        options = [f"--{name}={value}" for name, value in {**self._settings, "port": self.port}.items()]
+        with (self._folder / "log").open("a") as log:
+            command = [_programs() / "postgres", "-D", "data", *options]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, **self._how)
+        deadline = time.monotonic() + 60
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                psycopg.connect(self.url()).close()
+                return
+            except psycopg.OperationalError:
+                time.sleep(0.02)
+        raise RuntimeError(f"Postgres did not start:\n{self.log()}")
+
+    def stop(self, *, crash=False):
+        """Drops every connection. After a `crash`, the next start has to recover."""
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+            self.process.wait()
+            self.process = None
+
+    def restart(self, *, crash=False):
+        self.stop(crash=crash)
+        self.start()
+
+    def log(self):
+        return (self._folder / "log").read_text()
+
+    def remove(self):
+        self.stop(crash=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.remove()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.remove()
+
+
+@functools.cache
+def shared():
+    """This process's server. A test that stops it must start it again."""
+    postgres = Postgres()
+    atexit.register(postgres.remove)
+    postgres.start()
+    return postgres
