@@ -1,0 +1,99 @@
+"""Temporal's development server on a free loopback port.
+
+address = shared().address          # the one server that this process keeps; give each test its own task queue
+with TemporalServer() as temporal:  # a server of one's own, which keeps its workflows across a restart
+    temporal.restart()
+"""
+
+import atexit
+import functools
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as holder:
+        return holder.getsockname()[1]
+
+
+def _program():
+    if not (found := shutil.which("temporal")):
+        raise RuntimeError("these tests need Temporal's command line: install it, and put `temporal` on PATH")
+    return found
+
+
+class TemporalServer:
+    def __init__(self, *, namespaces=()):
+        self.port, self.process = free_port(), None
+        self.address = f"127.0.0.1:{self.port}"
+        self._folder = Path(tempfile.mkdtemp(prefix="moot-temporal-"))
+        self._options = [
+            *("--headless", "--ip", "127.0.0.1", "--port", str(self.port), "--log-level", "error"),
+            *("--db-filename", str(self._folder / "temporal.db")),
+            # Its SQLite file otherwise syncs at every step, and that would be all that a measurement showed.
+            *("--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=NORMAL"),
+            *(f"--namespace={name}" for name in namespaces),
+        ]
+
+    def start(self):
+        """Returns once it answers. A server that is running is left so."""
+        if self.process:
+            return
+        with (self._folder / "log").open("a") as log:
+            command = [_program(), "server", "start-dev", *self._options]
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        deadline = time.monotonic() + 90
+        while self.process.poll() is None and time.monotonic() < deadline:
+            if self._answers():
+                return
+            time.sleep(0.1)
+        raise RuntimeError(f"Temporal did not start:\n{self.log()}")
+
+    def _answers(self):
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", self.port)):
+                return False
+        ask = [_program(), "operator", "namespace", "describe", "-n", "default", "--address", self.address]
+        return subprocess.run(ask, capture_output=True).returncode == 0
+
+    def stop(self):
+        """Ends it with no warning, as a crash would."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            self.process = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def log(self):
+        return (self._folder / "log").read_text()
+
+    def remove(self):
+        self.stop()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def __enter__(self):
+        try:
+            self.start()
+        except BaseException:
+            self.remove()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.remove()
+
+
+@functools.cache
+def shared():
+    """This process's server. A test that stops it must start it again."""
+    temporal = TemporalServer()
+    atexit.register(temporal.remove)
+    temporal.start()
+    return temporal
