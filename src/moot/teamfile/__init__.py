@@ -10,10 +10,14 @@ from typing import Any
 from moot.core.errors import Problem, TeamError
 from moot.runtime.team import Team
 from moot.stores import StoreLike
+from moot.teamfile.bounds import Bounds
+from moot.teamfile.code import Code
 from moot.teamfile.document import Document, open_document
 from moot.teamfile.nodes import UnreadableError
+from moot.teamfile.outline import Outline, outline
 from moot.teamfile.reading import Reading, located
-from moot.teamfile.teams import FILE, outermost
+from moot.teamfile.stamps import Stamps
+from moot.teamfile.teams import FILE, open_team, outermost
 
 __all__ = ["TeamFile", "load_team", "read", "schema"]
 
@@ -21,8 +25,8 @@ __all__ = ["TeamFile", "load_team", "read", "schema"]
 class TeamFile:
     """A file that parses. Whether it makes a team shows in `team`."""
 
-    def __init__(self, document: Document, *, run_code: bool) -> None:
-        self._document, self._run_code = document, run_code
+    def __init__(self, document: Document, bounds: Bounds, *, run_code: bool) -> None:
+        self._document, self._bounds, self._run_code = document, bounds, run_code
         self._documents = {document.path: document}
 
     def team(self, store: StoreLike = None, model: str | None = None) -> Team:
@@ -35,6 +39,15 @@ class TeamFile:
         assert isinstance(team, Team)
         return team
 
+    @property
+    def outline(self) -> Outline:
+        return outline(self._document.root, self._document.path)
+
+    @property
+    def stamps(self) -> Stamps:
+        """Of this file, those that it includes and its code, as they were read."""
+        return self._bounds.stamps
+
     def locate(self, problem: Problem) -> Problem:
         """The problem with its `where`: the line of its key, or of the nearest enclosing one that the file has."""
         return problem if problem.where else located(problem, self._survey.spot(problem.path))
@@ -44,23 +57,28 @@ class TeamFile:
         return self._read(None, None, run_code=False)[1]
 
     def _read(self, store: StoreLike, model: str | None, *, run_code: bool) -> tuple[Any, Reading]:
-        reading = Reading(run_code, model, self._documents)
+        reading = Reading(run_code, model, self._documents, self._bounds, Code(self._bounds))
         return outermost(self._document, reading, store), reading
 
 
-def read(path: str | os.PathLike[str], *, run_code: bool = True, text: str | None = None) -> TeamFile:
+def read(
+    path: str | os.PathLike[str], *, run_code: bool = True, text: str | None = None, within: Path | None = None
+) -> TeamFile:
     """Parses the file, or `text` as if it were that file. Raises TeamError if it is not YAML or JSON.
 
     Without `run_code`, its team has inert stand-ins for functions, and none of its code is ever imported.
+    With `within`, `path` is relative to that folder, and nothing that the file names may lie outside it.
     """
-    shown, given = os.fspath(path), Path(path)
+    shown, given = os.fspath(path), Path(within or "", path)
+    bounds = Bounds(within and Path(os.path.realpath(within)))
     try:
         if "\0" in shown:
             raise UnreadableError(0, "there is no such file; check the path")
-        document = open_document(shown, Path(os.path.realpath(given.parent), given.name), text)
+        found = Path(os.path.realpath(given.parent), given.name)
+        document = open_team(shown, found, bounds, shown) if text is None else open_document(shown, found, text)
     except UnreadableError as error:
         raise TeamError([located(Problem((), str(error)), (shown or ".", error.line))]) from None
-    return TeamFile(document, run_code=run_code)
+    return TeamFile(document, bounds, run_code=run_code)
 
 
 def load_team(

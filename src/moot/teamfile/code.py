@@ -15,8 +15,9 @@ from typing import Any
 
 from moot.calling import describe
 from moot.core.errors import InputError, suggest
+from moot.teamfile.bounds import Bounds
 from moot.teamfile.document import no_such_file
-from moot.teamfile.importing import import_from, installed, lies_in, without_private_names
+from moot.teamfile.importing import installed, lies_in, package_for, without_private_names
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _DYNAMIC = {"*", "__getattr__", "globals", "vars", "locals", "exec", "setattr"}
@@ -31,14 +32,20 @@ class Reference:
     file: Path | None  # its source, if that can be found
 
 
-def reference(text: str, folder: Path) -> Reference:
+def reference(text: str, folder: Path, bounds: Bounds) -> Reference:
     written, _, name = (part.strip() for part in text.rpartition(":"))
     if not _dotted(name) or not (written.endswith(".py") or _dotted(written)):
         raise InputError('name code as "file.py:name" or "package.module:name"')
     if not written.endswith(".py"):
         home = folder if lies_in(folder, written) else None
-        return Reference(written, name, written, home, _source_of(written, home))
-    file = folder / written.replace("\\", "/")
+        for end in ("", ".py") if home else ():
+            bounds.inside(folder / (written.replace(".", "/") + end), written)
+        if not home:  # it may yet be written
+            bounds.stamps.note(folder / f"{written.partition('.')[0]}.py")
+        if (source := _source_of(written, home)) and home:
+            bounds.file(source, written)
+        return Reference(written, name, written, home, source)
+    file = bounds.file(folder / written.replace("\\", "/"), written)
     try:
         file = file.resolve(strict=True)
     except (OSError, ValueError, RuntimeError):
@@ -63,7 +70,8 @@ def stand_in(name: str, doc: str | None = None) -> Callable[..., None]:
 class Code:
     """The code of one reading. Each file is parsed once, and one that fails on import is not tried again."""
 
-    def __init__(self) -> None:
+    def __init__(self, bounds: Bounds) -> None:
+        self._bounds = bounds
         self._outlines: dict[Path, tuple[dict[str, str | None], bool]] = {}
         self._failures: dict[tuple[Path | None, str], str] = {}
 
@@ -84,7 +92,7 @@ class Code:
         if key in self._failures:
             raise InputError(self._failures[key])
         try:
-            found: Any = import_from(ref.folder, ref.module) if ref.folder else importlib.import_module(ref.module)
+            found: Any = self._module(ref)
         except (Exception, SystemExit) as error:
             self._failures[key] = _import_failure(ref, error)
             raise InputError(self._failures[key]) from None
@@ -95,6 +103,13 @@ class Code:
                 public = [name for name in dir(found) if not name.startswith("_")]
                 raise InputError(f"{ref.written} has no '{ref.name}'; {suggest(part, public)}") from None
         return found
+
+    def _module(self, ref: Reference) -> Any:
+        if ref.folder is None:
+            return importlib.import_module(ref.module)
+        package = package_for(ref.folder, served=self._bounds.root is not None)
+        self._bounds.stamps.include(package.stamps)
+        return package.module(ref.module)
 
 
 def _dotted(text: str) -> bool:

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from moot.core.errors import suggest
@@ -33,15 +34,23 @@ class Document:
         return Path(os.path.normpath(self.folder / os.path.expanduser(written)))  # noqa: PTH111 (never raises)
 
 
-def open_document(shown: str, path: Path, text: str | None = None) -> Document:
-    if text is None:
-        text = _decoded(_bytes(path))
-    elif len(text.encode(errors="replace")) > FILE_BYTES:
+def open_document(shown: str, path: Path, text: str) -> Document:
+    if len(text.encode(errors="replace")) > FILE_BYTES:
         raise UnreadableError(0, _TOO_LARGE)
-    text = re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
+    text = plain(text)
+    return Document(shown, path, text, *parsed(text))
+
+
+def plain(text: str) -> str:
+    """With no byte order mark, and one kind of line end."""
+    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
+
+
+@lru_cache(maxsize=2)  # a served file is recognised, masked and checked in a row
+def parsed(text: str) -> tuple[Node, list[tuple[int, str]]]:
     if "\0" in text:
         raise UnreadableError(0, _BINARY)
-    return Document(shown, path, text, *parse(_without_json_tabs(text)))
+    return parse(_without_json_tabs(text))
 
 
 def no_such_file(path: Path, *suffixes: str) -> str:
@@ -53,13 +62,18 @@ def no_such_file(path: Path, *suffixes: str) -> str:
     return suggest(path.name, others) if others else "check the path"
 
 
-def _bytes(path: Path) -> bytes:
+def read_start(path: Path) -> bytes:
+    """Enough of a file to tell that it is too large."""
+    with path.open("rb") as file:
+        return file.read(FILE_BYTES + 1)
+
+
+def read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
             hint = no_such_file(path / "team.yaml", ".yaml", ".yml", ".json")
             raise UnreadableError(0, f"this is a folder, not a team file in it; {hint}")
-        with path.open("rb") as file:
-            data = file.read(FILE_BYTES + 1)
+        data = read_start(path)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise UnreadableError(0, f"there is no such file; {no_such_file(path, '.yaml', '.yml', '.json')}") from None
     except OSError as error:
@@ -69,9 +83,9 @@ def _bytes(path: Path) -> bytes:
     return data
 
 
-def _decoded(data: bytes) -> str:
+def decoded(data: bytes, errors: str = "strict") -> str:
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         if b"\0" in data:
             raise UnreadableError(0, _BINARY) from None

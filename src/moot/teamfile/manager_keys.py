@@ -15,7 +15,7 @@ from moot.core.selectors import BY_NAME, Rule
 from moot.core.team import Manager
 from moot.teamfile.records import ByKey, Key, Record
 from moot.teamfile.shapes import FLAG, JSON, NUMBER, TEXT, WHOLE, Either, Many, Named, Shape, Table, Then, Word
-from moot.teamfile.values import FUNCTION, NAME, NAMES, TEXTS, Repeat, local_path, name
+from moot.teamfile.values import FUNCTION, NAME, NAMES, PATH_OR_NAME, TEXTS, Repeat, local_path, name
 
 MODEL: Shape = Named("model", lambda: _MODEL)
 # Wherever a model is put to use. An override takes its place by leaving only the outermost team's.
@@ -68,7 +68,7 @@ RULE = Record(
 _OPTIONS = {
     ("auto", "may"): Key(Many(Word(("done", USER), "answer")), "What the model may answer besides a member."),
     ("auto", "ahead"): Key(FLAG, "Whether to call the likeliest member's model while the choice is being made."),
-    ("learned", "model"): Key(TEXT, "An embedding model's repository or folder."),
+    ("learned", "model"): Key(PATH_OR_NAME, "An embedding model's repository or folder."),
     ("learned", "shadow"): Key(FLAG, "Whether it only records what it would have chosen."),
     ("random", "seed"): Key(WHOLE, "Makes the draws the same in every chat."),
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from moot.core.errors import KeyPath, Problem, TeamError
+from moot.teamfile.bounds import Bounds
 from moot.teamfile.code import Code
 from moot.teamfile.document import Document
 from moot.teamfile.nodes import VALUES, Node, shortened
@@ -29,7 +30,8 @@ class Reading:
     run_code: bool
     model: str | None
     documents: dict[Path, Document]  # every file that has been opened
-    code: Code = field(default_factory=Code)
+    bounds: Bounds
+    code: Code
     names_code: bool = False
     spots: dict[KeyPath, Spot] = field(default_factory=dict)
     broken: set[KeyPath] = field(default_factory=set)  # left out, or filled with something else

@@ -8,18 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from moot.core.errors import Problem, TeamError
+from moot.core.errors import InputError, Problem, TeamError
 from moot.core.members import Agent, Function, Member
 from moot.core.team import Source, keyword
 from moot.runtime.team import Team
 from moot.stores import StoreLike
 from moot.teamfile import hints, values
+from moot.teamfile.bounds import Bounds
 from moot.teamfile.code import stand_in
-from moot.teamfile.document import Document, open_document
+from moot.teamfile.document import Document, decoded, open_document, plain, read_bytes
 from moot.teamfile.manager_keys import MANAGER, MODEL, MODEL_SETTINGS, USED_MODEL, VALUES
 from moot.teamfile.masking import masked
 from moot.teamfile.member_keys import COMMON, KIND, KINDS
 from moot.teamfile.nodes import UnreadableError
+from moot.teamfile.outline import meant_as_team
 from moot.teamfile.reading import BAD, Place, Reading
 from moot.teamfile.records import Key, Record
 from moot.teamfile.shapes import TEXT, Either, Named, Schema, Table, Then
@@ -117,6 +119,13 @@ _INCLUDED = Record(
 _IMPLIED = {"function": KINDS["function"], "team": _INCLUDED, "members": _INLINE}
 
 
+def open_team(shown: str, path: Path, bounds: Bounds, written: str) -> Document:
+    text = plain(decoded(read_bytes(bounds.team_file(path, written))))
+    if bounds.root and not meant_as_team(path, text):  # its mistakes would tell what is in it
+        raise InputError(f"'{written}' is not a team file; one has `members` at its top")
+    return open_document(shown, path, text)
+
+
 def outermost(document: Document, reading: Reading, store: StoreLike) -> Any:
     place = Place(document.root, (), reading, (document,))
     reading.spots[()] = place.spot
@@ -208,7 +217,9 @@ def _included(place: Place, written: str, own: dict[str, Any]) -> Any:
         return here.fail(f"a team cannot include itself: {' -> '.join([*(f.shown for f in place.files), shown])}")
     try:
         if path not in reading.documents:
-            reading.documents[path] = open_document(shown, path)
+            reading.documents[path] = open_team(shown, path, reading.bounds, written)
+    except InputError as error:
+        return here.fail(str(error))
     except UnreadableError as error:
         problem = Problem((*place.path, "team"), str(error) if error.line else f"{written}: {error}")
         reading.report(problem, (shown, error.line) if error.line else here.spot)

@@ -14,7 +14,7 @@ from moot.core.members import END, MCP, USER, Tool
 from moot.core.model import Model
 from moot.core.team import keyword
 from moot.teamfile.code import reference, stand_in
-from moot.teamfile.reading import Place
+from moot.teamfile.reading import BAD, Place
 from moot.teamfile.shapes import FLAGS, TEXT, Either, Many, Schema, Then
 
 
@@ -40,17 +40,26 @@ def _words(command: str, place: Place) -> Any:
         return place.fail("`command` has a quotation mark that is never closed, or ends in a backslash")
 
 
-def _folder(text: str, place: Place) -> str:
-    return str(place.file.locate(text))
+def _path(text: str, place: Place) -> Any:
+    try:
+        return str(place.reading.bounds.inside(place.file.locate(text), text))
+    except InputError as error:
+        return place.fail(str(error))
+
+
+def _path_or_name(text: str, place: Place) -> Any:
+    """A model that lies beside the team file is found from any working directory."""
+    path = _path(text, place) if text else text
+    return path if path is BAD or os.path.exists(path) else text  # noqa: PTH110 (never raises)
 
 
 def local_path(model: Any, place: Place) -> Any:
-    """A local model that lies beside the team file is found from any working directory."""
     spec = Model(model) if isinstance(model, str) else model
-    path = place.file.locate(spec.name)
-    if keyword(spec.provider) != "local" or not spec.name or not os.path.exists(path):  # noqa: PTH110 (never raises)
+    if keyword(spec.provider) != "local" or (path := _path_or_name(spec.name, place)) == spec.name:
         return model
-    return f"local:{path}" if isinstance(model, str) else dataclasses.replace(model, name=str(path))
+    if path is BAD:
+        return BAD
+    return f"local:{path}" if isinstance(model, str) else dataclasses.replace(model, name=path)
 
 
 def _code(what: str, fits: Callable[[Any], bool], substitute: Callable[[str, str | None], Any]) -> Then:
@@ -58,7 +67,7 @@ def _code(what: str, fits: Callable[[Any], bool], substitute: Callable[[str, str
         reading = place.reading
         reading.names_code = True
         try:
-            ref = reference(text, place.file.folder)
+            ref = reference(text, place.file.folder, reading.bounds)
             if not reading.run_code:
                 return substitute(ref.name.rpartition(".")[2], reading.code.docstring(ref))
             found = reading.code.load(ref)
@@ -87,7 +96,8 @@ NAMES = Many(NAME)
 TEXTS = Many(TEXT)
 VARIABLE = Then(TEXT, _variable)
 VARIABLES = Either("a list of names of environment variables, without their values", Many(VARIABLE), Many(VARIABLE))
-FOLDER = Then(TEXT, _folder)
+FOLDER = Then(TEXT, _path)
+PATH_OR_NAME = Then(TEXT, _path_or_name)
 COMMAND = Either("a command line, or a list of its words", Then(TEXT, _words), TEXTS)
 FUNCTION = _code("a function", callable, stand_in)
 TOOL_CODE = _code("a function or a Tool", lambda found: callable(found) or isinstance(found, Tool | MCP), stand_in)
