@@ -1,0 +1,106 @@
+/** The server's API. Addresses are relative, since the app may be mounted under a prefix. */
+import { token } from "./token";
+import type * as T from "./types";
+
+export type * from "./types";
+
+/** `status` is 0, and `code` "unreachable", when the server gave no answer. */
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly code: string,
+    readonly problems: T.Problem[] = [],
+  ) {
+    super(message);
+  }
+}
+
+/** Fires "unauthorized", "unreachable" or "reached" after each request, for the app's frame. */
+export const connection = new EventTarget();
+
+interface Options {
+  body?: object;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+}
+
+async function failure(response: Response): Promise<ApiError> {
+  const body = (await response.json().catch(() => null)) as { error?: Partial<ApiError> } | null;
+  const { message, code, problems } = body?.error ?? {};
+  return new ApiError(
+    message ?? `The server answered ${response.status}.`,
+    response.status,
+    code ?? "failed",
+    problems,
+  );
+}
+
+/** Sends a Blob as it is, and any other body as JSON. Throws ApiError unless the answer is a success. */
+export async function request(method: string, path: string, options: Options = {}): Promise<Response> {
+  const { body, signal } = options;
+  const headers = new Headers({ Authorization: `Bearer ${token.get() ?? ""}`, ...options.headers });
+  if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
+  const sent = body instanceof Blob ? body : body && JSON.stringify(body);
+  const response = await fetch(path, { method, headers, signal, body: sent, cache: "no-store" }).catch((error) => {
+    if (signal?.aborted) throw error;
+    connection.dispatchEvent(new Event("unreachable"));
+    throw new ApiError("The server cannot be reached. Check that moot serve is still running.", 0, "unreachable");
+  });
+  connection.dispatchEvent(new Event(response.status === 401 ? "unauthorized" : "reached"));
+  if (!response.ok) throw await failure(response);
+  return response;
+}
+
+const json = async <R>(method: string, path: string, options?: Options) =>
+  (await (await request(method, path, options)).json()) as R;
+const get = <R>(path: string, signal?: AbortSignal) => json<R>("GET", path, { signal });
+const post = <R = { id: string }>(path: string, body: object = {}, signal?: AbortSignal) =>
+  json<R>("POST", path, { body, signal });
+
+const team = (file: string) => `api/teams/${file.split("/").map(encodeURIComponent).join("/")}`;
+const chat = (id: string) => `api/chats/${encodeURIComponent(id)}`;
+
+function query(filter: object): string {
+  const given = Object.entries(filter).filter(([, value]) => value !== undefined && value !== "");
+  return new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
+}
+
+export const api = {
+  session: () => get<T.Session>("api/session"),
+
+  teams: async () => (await get<{ teams: T.TeamEntry[] }>("api/teams")).teams,
+  team: (file: string, signal?: AbortSignal) => get<T.TeamFile>(team(file), signal),
+  check: (file: string, text: string, signal?: AbortSignal) => post<T.Report>("api/check", { file, text }, signal),
+  /** A null `version` creates the file. */
+  saveTeam: (file: string, text: string, version: string | null) =>
+    json<T.TeamFile>("PUT", team(file), { body: { text, version } }),
+  schema: () => get<Record<string, unknown>>("api/schema"),
+  examples: async () => (await get<{ examples: T.Example[] }>("api/examples")).examples,
+  copyExample: (id: string) => post<{ file: string }>(`api/examples/${encodeURIComponent(id)}`),
+  importFile: async (file: Blob) => (await post<{ teams: T.Imported[] }>("api/import", file)).teams,
+
+  chats: async (filter: T.ChatFilter = {}, signal?: AbortSignal) =>
+    (await get<{ chats: T.Summary[] }>(`api/chats?${query(filter)}`, signal)).chats,
+  start: (body: T.NewChat) => post("api/chats", body),
+  chat: (id: string, signal?: AbortSignal) => get<T.ChatResult>(chat(id), signal),
+  deleteChat: async (id: string) => void (await request("DELETE", chat(id))),
+  chatTeam: (id: string) => get<{ file: string; name: string; changed: boolean }>(`${chat(id)}/team`),
+  /** Opens the stream of server-sent events, after the logged event at position `after` if one is given. */
+  events: (id: string, { after, stay, signal }: { after?: number; stay?: boolean; signal?: AbortSignal } = {}) =>
+    request("GET", `${chat(id)}/events?${query({ stay })}`, {
+      signal,
+      headers: after === undefined ? {} : { "Last-Event-ID": String(after) },
+    }),
+  send: (id: string, body: { text: string; speaker?: string; interrupt?: boolean; id?: string }) =>
+    post(`${chat(id)}/messages`, body),
+  pick: (id: string, speaker: string) => post(`${chat(id)}/pick`, { speaker }),
+  approve: (id: string, wait: number) => post(`${chat(id)}/approve`, { wait }),
+  refuse: (id: string, wait: number, why?: string) => post(`${chat(id)}/refuse`, { wait, why }),
+  cancel: (id: string) => post(`${chat(id)}/cancel`),
+  resume: (id: string) => post(`${chat(id)}/resume`),
+  fork: (id: string, body: { at: number; speaker?: string; id?: string }) => post(`${chat(id)}/fork`, body),
+  correct: (id: string, turn: number, speaker: string) =>
+    post<{ cases: string; taught: boolean }>(`${chat(id)}/corrections`, { turn, speaker }),
+  html: async (id: string) => (await request("GET", `${chat(id)}/html`)).blob(),
+};

@@ -1,0 +1,14 @@
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { Session } from "./types";
+
+export const SessionContext = createContext<Session>({
+  role: "app",
+  editing: false,
+  version: "",
+  folder: "",
+  local_model: false,
+});
+
+/** What the server lets this visitor do. */
+export const useSession = () => useContext(SessionContext);

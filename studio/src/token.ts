@@ -1,0 +1,24 @@
+/** The access token: it arrives in the sign-in link, and is kept in this browser. */
+import { stored } from "./ui/stored";
+
+export const token = stored("token");
+
+/** The token in a sign-in link, if there is one. */
+export function tokenIn(link: string): string | null {
+  const found = /#token=([^&\s]*)/.exec(link)?.[1];
+  if (found === undefined) return null;
+  try {
+    return decodeURIComponent(found);
+  } catch {
+    return found;
+  }
+}
+
+/** Moves a token out of the address, so that it stays out of history and screenshots. */
+export function adoptToken(): boolean {
+  const found = location.hash.startsWith("#token=") ? tokenIn(location.hash) : null;
+  if (found === null) return false;
+  token.set(found);
+  history.replaceState(null, "", "#/");
+  return true;
+}

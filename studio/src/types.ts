@@ -1,0 +1,154 @@
+/** The shapes that the server sends. */
+
+export interface Session {
+  role: "owner" | "app";
+  editing: boolean;
+  version: string;
+  folder: string;
+  local_model: boolean;
+}
+
+export interface Problem {
+  where: string;
+  line: number | null;
+  path: (string | number)[];
+  message: string;
+}
+
+export interface TeamEntry {
+  name: string;
+  file: string;
+  description: string;
+  members: string[];
+  errors: number;
+}
+
+export type Reach = "usual" | "unusual" | "never";
+
+export interface RoutingNode {
+  id: string;
+  name: string;
+  kind: string;
+  reach: Reach;
+  inner?: Routing | null;
+}
+
+export interface RoutingEdge {
+  source: string;
+  targets: string[];
+  by: string;
+  label: string;
+  reach: Reach;
+  entry?: number | null;
+}
+
+export interface Routing {
+  team: string;
+  nodes: RoutingNode[];
+  edges: RoutingEdge[];
+  entries: { name: string; reach: Reach; why?: string }[];
+  limits: string[];
+}
+
+export interface Report {
+  name: string;
+  errors: Problem[];
+  warnings: Problem[];
+  routing: Routing | null;
+  budgets: Record<"max_turns" | "tokens" | "usd" | "seconds", number | null>;
+  people: string[];
+}
+
+export interface TeamFile extends Report {
+  file: string;
+  text: string;
+  version: string;
+}
+
+export interface Example {
+  id: string;
+  name: string;
+  description: string;
+  members: string[];
+  task: string | null;
+}
+
+export interface ImportNote {
+  outcome: "kept" | "changed" | "dropped" | "needed";
+  subject: string;
+  text: string;
+}
+
+export interface Imported {
+  name: string;
+  file: string | null;
+  task: string | null;
+  notes: ImportNote[];
+}
+
+export type Status = "running" | "waiting" | "finished" | "failed";
+export type Reason =
+  | "says"
+  | "after"
+  | "when"
+  | "function"
+  | "done"
+  | "end"
+  | "max_turns"
+  | "budget"
+  | "stalled"
+  | "dead_end"
+  | "cancelled"
+  | "error";
+
+export interface Summary {
+  id: string;
+  team: string;
+  status: Status;
+  reason: Reason | null;
+  task: string;
+  turns: number;
+  tokens: number;
+  usd: number | null;
+  created: number;
+  updated: number;
+}
+
+/** Events leave out fields at their defaults. `usd` is null when a price is unknown. */
+export interface Usage {
+  calls?: number;
+  input_tokens?: number;
+  output_tokens?: number;
+  cached_tokens?: number;
+  usd?: number | null;
+}
+
+export interface ChatResult {
+  id: string;
+  status: Status;
+  complete: boolean;
+  stop: { reason: Reason; detail: string } | null;
+  answer: string | null;
+  variables: Record<string, unknown>;
+  waiting: { on: string; for: string; why: string; number: number; candidates: string[] } | null;
+  messages: { turn: number; speaker: string; text: string }[];
+  usage: Usage & { manager: Usage; members: Record<string, Usage> };
+}
+
+export interface NewChat {
+  team: string;
+  message: string;
+  id?: string;
+  variables?: Record<string, unknown>;
+  dry_run?: boolean;
+  model?: string;
+  max_wait?: number;
+}
+
+export interface ChatFilter {
+  search?: string;
+  team?: string;
+  status?: Status;
+  limit?: number;
+  before?: number;
+}

@@ -1,0 +1,35 @@
+/** How numbers, times and errors are written. Times are in seconds, as the server gives them. */
+
+/** Null is a price that is not known. */
+export function money(usd: number | null | undefined): string {
+  if (usd === null) return "no price";
+  if (!usd) return "$0";
+  if (usd < 0.0001) return "<$0.0001";
+  return `$${usd.toFixed(usd < 0.1 ? 4 : 2)}`.replace(/(\.\d\d\d*?)0+$/, "$1");
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 9.95) return `${seconds.toFixed(1)} s`;
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole} s`;
+  const minutes = Math.floor(whole / 60);
+  return minutes < 60 ? `${minutes} min ${whole % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export const count = (n: number) => n.toLocaleString("en");
+export const plural = (n: number, one: string, many = `${one}s`) => `${count(n)} ${n === 1 ? one : many}`;
+
+export const dateTime = (at: number) =>
+  new Date(at * 1000).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export function ago(at: number): string {
+  const minutes = Math.floor((Date.now() / 1000 - at) / 60);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 24 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  if (minutes < 7 * 24 * 60) return `${plural(Math.floor(minutes / (24 * 60)), "day")} ago`;
+  return new Date(at * 1000).toLocaleDateString(undefined, { dateStyle: "medium" });
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

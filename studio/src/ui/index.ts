@@ -1,0 +1,20 @@
+/** The parts that every view shares. Icons come from lucide-preact: `<Button icon={Play}>`, or `<Play />`. */
+import "./tokens.css";
+import "./base.css";
+import "./controls.css";
+import "./display.css";
+import "./overlays.css";
+
+export * from "./Avatar";
+export * from "./Badge";
+export * from "./Button";
+export * from "./classes";
+export * from "./Dialog";
+export * from "./Field";
+export * from "./format";
+export * from "./Logo";
+export * from "./Menu";
+export * from "./States";
+export * from "./Tabs";
+export * from "./toast";
+export * from "./useLoad";
