@@ -14,9 +14,8 @@ from moot.cli.terminal import complain, harmless, out
 from moot.core.errors import InputError
 from moot.core.events import COMPLETE, Started, Waiting
 from moot.core.inputs import Approve, Cancel, Input, Pick, Refuse, Say
-from moot.core.members import Human
 from moot.core.state import State
-from moot.runtime.team import Team
+from moot.runtime.team import Team, stand_in
 from moot.stores import Store
 
 _team_option = click.option("--team", metavar="FILE", help="Use this team file, not the one that the chat recorded.")
@@ -63,7 +62,9 @@ def resume(
     else:
         sent = Pick(pick) if pick is not None else _written(text, speaker, state.waiting)
     started = state.started
-    with teams.loaded(teams.file_of(started, team), kept, model, run_code=not started.dry_run) as loaded:
+    with teams.loaded(
+        teams.file_of(started, team), kept, model or started.model, run_code=not started.dry_run
+    ) as loaded:
         teams.warn_if_changed(loaded, started)
         if sent is None and state.stop and state.stop.reason in COMPLETE:
             complain("this chat is complete; to go on with it, add your next message", label="warning")
@@ -102,7 +103,9 @@ def fork(
     """Branch a chat before turn N, and run the branch."""
     kept = storage.existing_store(store)
     started = State(storage.find(kept, original)).started
-    with teams.loaded(teams.file_of(started, team), kept, model, run_code=not started.dry_run) as loaded:
+    with teams.loaded(
+        teams.file_of(started, team), kept, model or started.model, run_code=not started.dry_run
+    ) as loaded:
         teams.warn_if_changed(loaded, started)
         branch = asyncio.run(loaded.fork(started.id, at, speaker=speaker, id=id))
         Session(loaded, kept, branch.id, as_json, strict).resume(None)
@@ -152,4 +155,4 @@ def _team_or_stand_in(started: Started, store: Store) -> Team:
     try:
         return _team(started, store)
     except InputError:
-        return Team([Human(name) for name in started.members], store=store)
+        return stand_in(started, store)

@@ -54,7 +54,7 @@ def read(store: Store, id: str) -> list[ev.Logged]:
     return asyncio.run(store.read(id))
 
 
-def as_heard(store: Store, id: str, log: Sequence[ev.Logged]) -> Iterator[ev.Event]:
+def as_heard(store: Store, id: str, log: Sequence[ev.Logged]) -> Iterator[ev.Heard]:
     """Logged events as a listener heard them, those of nested teams included."""
     for event in log:
         yield event

@@ -32,7 +32,8 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
     """The events for an input, or None while it must wait for the turn's end. Raises InputError if it cannot apply."""
     waiting = state.waiting
     if isinstance(sent, Cancel):
-        return [] if state.stop else [ev.Stopped("cancelled", "cancelled by the user")]
+        too_late = state.stop or sent.wait not in (None, waiting and waiting.number)
+        return [] if too_late else [ev.Stopped("cancelled", tidy(sent.why) or "cancelled by the user")]
     if waiting and waiting.inner and _answers(waiting, sent):
         return [ev.Relayed(replace(sent, wait=None) if isinstance(sent, Approve | Refuse) else sent, waiting.inner)]
     if isinstance(sent, Say):

@@ -21,6 +21,14 @@ class InputError(MootError, ValueError):
     """The caller gave moot something that it cannot use. Nothing was changed."""
 
 
+class NotFoundError(InputError):
+    """There is no such chat, team or file."""
+
+
+class ConflictError(InputError):
+    """A name is taken, or a file has changed since the caller read it."""
+
+
 @dataclass(frozen=True, slots=True)
 class Problem:
     """One mistake or warning. `path` is its place in team-file keys; `where` is "file:line" once that is known."""
@@ -48,6 +56,10 @@ class BusyError(MootError):
 
 class StoreError(MootError):
     """The store cannot be opened, read or written."""
+
+
+class UnavailableError(MootError):
+    """A service that runs chats cannot be reached. It is safe to try again."""
 
 
 class ChatError(MootError):

@@ -20,6 +20,7 @@ Reason = Literal[
     "says", "after", "when", "function", "done", "end",
     "max_turns", "budget", "stalled", "dead_end", "cancelled", "error",
 ]  # fmt: skip
+Origin = Literal["owner", "app"]
 COMPLETE: frozenset[Reason] = frozenset({"says", "after", "when", "function", "done", "end"})
 
 
@@ -34,7 +35,11 @@ class Event(Struct, frozen=True, omit_defaults=True, tag_field="type", tag=_tag)
 
 
 class Started(Event, frozen=True):
-    """Opens every log. `path`, `definition` and `digest` describe the team's file, if it has one."""
+    """Opens every log. `path`, `definition` and `digest` describe the team's file, if it has one.
+
+    `model` replaces the file's models. A chat that a server or its workers look after has an `origin`, the role of
+    whoever started it, and may have a `max_wait`: the seconds after which a wait for a person cancels it.
+    """
 
     id: str
     team: str
@@ -47,6 +52,9 @@ class Started(Event, frozen=True):
     digest: str | None = None
     forked_from: tuple[str, int] | None = None
     dry_run: bool = False
+    model: str | None = None
+    origin: Origin | None = None
+    max_wait: float | None = None
 
 
 class Chosen(Event, frozen=True):
@@ -261,4 +269,8 @@ class Inner(Event, frozen=True):
 
     member: str
     chat: str
-    event: Event
+    event: Heard
+
+
+Live = Token | Discard | Inner
+Heard = Logged | Live

@@ -38,7 +38,10 @@ class Refuse(_Input, frozen=True):
 
 
 class Cancel(_Input, frozen=True):
-    """Stops the chat. It can be resumed."""
+    """Stops the chat, which can be resumed. With `wait`, only in the wait of that number."""
+
+    why: str = ""
+    wait: int | None = None
 
 
 Input = Say | Pick | Approve | Refuse | Cancel

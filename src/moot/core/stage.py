@@ -29,7 +29,7 @@ class Stage(Protocol):
     async def commit(self, *, durable: bool = False) -> None:
         """Stores what has been recorded now; if `durable`, so that it would survive a power cut."""
 
-    def show(self, event: ev.Event) -> None:
+    def show(self, event: ev.Live) -> None:
         """Tells listeners of something that is not logged."""
 
     def over_budget(self) -> bool: ...

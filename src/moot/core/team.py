@@ -104,6 +104,7 @@ class Source:
     path: str
     text: str = field(repr=False)
     digest: str
+    model: str | None = None  # replaces the models that it names
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,7 @@ class Inbox:
             number, sent = found
             del self.mail[number]
             journal.taken.append(number)
-            if isinstance(sent, Cancel):
+            if isinstance(sent, Cancel) and journal.state.stop:
                 return True
         return False
 

@@ -19,7 +19,7 @@ from moot.core.state import State
 from moot.core.stopping import over_budget
 from moot.core.team import TeamSpec
 from moot.runtime import tracing
-from moot.stores import Claim, Summary
+from moot.stores import Claim, Shown, Summary
 
 
 class Listener(Protocol):
@@ -27,7 +27,7 @@ class Listener(Protocol):
     def live(self) -> bool:
         """Whether it wants tokens."""
 
-    def hear(self, event: ev.Event) -> None: ...
+    def hear(self, event: ev.Heard) -> None: ...
 
     async def caught_up(self) -> None:
         """The chat goes no further until this returns."""
@@ -43,18 +43,24 @@ class Go:
     until: Callable[[State], bool] | None = None  # leaves the chat as it is once this holds
     outer: Journal | None = None  # of the team around this one
     patience: float = 1.0  # seconds to wait for another claim to end, as that of a stream just closed soon will
+    take_over: bool = False  # ends another claim, rather than wait for it
+    # Given by a supervisor, which will run the chat again. The chat is left running once this holds, and also when
+    # the task is cancelled or the store fails.
+    leaving: Callable[[], bool] | None = None
 
 
 class Journal:
     """The `Stage` on which a chat runs. Listeners hear of a logged event only once it is stored."""
 
-    def __init__(self, team: TeamSpec, state: State, claim: Claim, listener: Listener | None, outer: Journal | None):
-        self.team, self.state, self.claim, self.listener, self.outer = team, state, claim, listener, outer
-        self.live = listener is not None and listener.live
+    def __init__(self, team: TeamSpec, state: State, claim: Claim, go: Go) -> None:
+        self.team, self.state, self.claim, self.listener, self.outer = team, state, claim, go.listener, go.outer
+        self.live = go.listener is not None and go.listener.live
+        self.supervised: bool = go.leaving is not None or (go.outer is not None and go.outer.supervised)
         self.taken: list[int] = []  # mail that the pending events answer
         self.lesson: ev.Chosen | None = None  # a decision that `learned` has yet to be shown
         self.trace = tracing.begin(team, state)
         self._pending: list[ev.Logged] = []
+        self._shown = 0  # since the last append
         self._writing = asyncio.Lock()
         self._zero = time.monotonic() - state.seconds
 
@@ -84,15 +90,20 @@ class Journal:
             summary = Summary.of(self.state, time.time())
             await self.claim.append(self.state.length - len(events), events, summary, taken, durable)
             del self._pending[: len(events)], self.taken[: len(taken)]
+            if events:
+                self._shown = 0
         if self.listener:
             for event in events:
                 self.listener.hear(event)
             if wait:
                 await self.listener.caught_up()
 
-    def show(self, event: ev.Event) -> None:
+    def show(self, event: ev.Live) -> None:
         if self.listener:
             self.listener.hear(event)
+        if self.live:
+            self.claim.show(Shown(self.state.length - len(self._pending), self._shown, event))
+            self._shown += 1
 
     def budget_stop(self) -> ev.Stopped | None:
         """A nested team is bound by the budgets of those around it too."""

@@ -31,10 +31,10 @@ from moot.stores import Claim, Store
 async def advance(cast: Cast, store: Store, chat: str, go: Go) -> Chat:
     """Runs a stored chat until it stops or waits."""
     inbox = Inbox()
-    claim = await _claim(store, chat, inbox, go.patience)
+    claim = await _claim(store, chat, inbox, go)
     run = None
     try:
-        journal = Journal(cast.team, State(await store.read(chat)), claim, go.listener, go.outer)
+        journal = Journal(cast.team, State(await store.read(chat)), claim, go)
         run = _Run(cast, store, journal, inbox, go)
         return await run.to_the_end()
     finally:
@@ -46,11 +46,11 @@ async def advance(cast: Cast, store: Store, chat: str, go: Go) -> Chat:
                 await claim.release()
 
 
-async def _claim(store: Store, chat: str, inbox: Inbox, patience: float) -> Claim:
-    deadline = time.monotonic() + patience
+async def _claim(store: Store, chat: str, inbox: Inbox, go: Go) -> Claim:
+    deadline = time.monotonic() + go.patience
     while True:
         try:
-            return await store.claim(chat, inbox.ring)
+            return await store.claim(chat, inbox.ring, go.take_over)
         except BusyError:
             if time.monotonic() >= deadline:
                 raise
@@ -85,14 +85,17 @@ class _Run:
                 if not self.released:
                     await inbox.fetch()
         except asyncio.CancelledError:
-            await self._halt("cancelled", "cancelled while it ran")
+            await self._halt(None if journal.supervised else ev.Stopped("cancelled", "cancelled while it ran"))
             raise
         except BusyError:
             await self._effects.drop_ahead()
             raise
         except Exception as error:
+            if isinstance(error, StoreError) and journal.supervised:
+                await self._halt(None)
+                raise
             detail = tidy(str(error) if isinstance(error, MootError) else describe(error))
-            await self._halt("error", detail)
+            await self._halt(ev.Stopped("error", detail))
             raise ChatError(detail, Chat(journal.state)) from error.__cause__ or error
         return Chat(journal.state)
 
@@ -100,14 +103,16 @@ class _Run:
         """Takes in what the caller sent, or else resumes. True if the caller cancelled."""
         journal, state, sent = self.journal, self.journal.state, self._go.sent
         stopped_short = state.stop is not None and state.stop.reason not in ev.COMPLETE
+        if self._go.leaving and sent is None and state.stop and state.stop.reason in ("cancelled", "error"):
+            return True  # only a person sets such a chat going again, whatever mail it was left with
         goes_on = sent is not None or (self._go.resume and (stopped_short or state.stop is None))
-        if goes_on and not state.started.dry_run and not isinstance(sent, Cancel):
+        if goes_on and not (state.started.dry_run or isinstance(sent, Cancel) or self._go.until):
             self._cast.prepare()
         if sent is None:
             if stopped_short and self._go.resume:
                 journal.record(ev.Resumed())
             return False
-        if not isinstance(sent, Cancel):
+        if not isinstance(sent, Cancel) or sent.wait is not None:
             self._inbox.deliver()  # what was sent earlier comes first
         events = accept(journal.team, state, sent)
         if events is not None:
@@ -117,7 +122,7 @@ class _Run:
         else:
             await self._store.post(state.started.id, sent)
             await self._inbox.fetch()
-        return isinstance(sent, Cancel)
+        return isinstance(sent, Cancel) and state.stop is not None
 
     async def _steps(self) -> bool:
         """Goes on until the chat rests. True if it was cancelled."""
@@ -131,7 +136,7 @@ class _Run:
             # A message that was queued mid-turn lets the stop rules see that turn's message first.
             if inbox.mail and (until or inbox.urgent or not _testing_stops(decide(team, state))) and inbox.deliver():
                 return True
-            if until and until(state):
+            if (until and until(state)) or (self._go.leaving and self._go.leaving()):
                 return False
             step = decide(team, state)
             if await self._effects.drop_ahead(unless_for=step):
@@ -167,12 +172,12 @@ class _Run:
         if self.journal.team.manager.timed and not self.journal.state.stop:
             self.journal.tick()
 
-    async def _halt(self, reason: ev.Reason, detail: str) -> None:
+    async def _halt(self, stop: ev.Stopped | None) -> None:
         journal = self.journal
         await self._effects.drop_ahead()
         resting = journal.state.stop or journal.state.waiting
-        if reason == "error" or not resting:
-            journal.record(ev.Stopped(reason, detail))
+        if stop and (stop.reason == "error" or not resting):
+            journal.record(stop)
         # If this cannot be stored, the log ends a step earlier, which resumes just as well.
         with contextlib.suppress(StoreError):
             await journal.commit(wait=False)

@@ -35,7 +35,7 @@ class _Relay:
         self._outer, self._chat, self._member = outer, chat, outer.state.open.speaker
         self.live = outer.live
 
-    def hear(self, event: ev.Event) -> None:
+    def hear(self, event: ev.Heard) -> None:
         self._outer.show(ev.Inner(self._member, self._chat, event))
         if isinstance(event, ev.ModelCalled):
             self._outer.record(replace(event, member=self._member))

@@ -8,11 +8,16 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from moot.core import events as ev
 from moot.core import limits
+from moot.core.accept import accept, pick
 from moot.core.errors import InputError
+from moot.core.inputs import Input, Say
 from moot.core.state import State
 from moot.core.team import TeamSpec
+from moot.core.transcripts import History, before_turn, preloaded
 from moot.core.variables import checked
 from moot.stores import Store, Summary
 
@@ -42,7 +47,37 @@ def opening(team: TeamSpec, chat: str, variables: Mapping[str, Any], *, dry_run:
         definition=source.text if source else None,
         digest=source.digest if source else None,
         dry_run=dry_run,
+        model=source.model if source else None,
     )
+
+
+def first_events(
+    team: TeamSpec,
+    sent: Input | None,
+    *,
+    id: str | None = None,
+    variables: Mapping[str, Any] | None = None,
+    history: History | None = None,
+    dry_run: bool = False,
+) -> list[ev.Logged]:
+    said, inherited = ([], {}) if history is None else preloaded(team, history)
+    log = [opening(team, chat_id(id), {**inherited, **(variables or {})}, dry_run=dry_run), *said]
+    if isinstance(sent, Say):
+        log += accept(team, State(log), sent) or ()
+    elif sent is not None or not said:
+        raise InputError("a new chat needs a message; to continue one, give its id as `chat`")
+    return log
+
+
+def branch(team: TeamSpec, log: Sequence[ev.Logged], at: int, speaker: str | None, id: str | None) -> list[ev.Logged]:
+    """The log of a fork: what came before turn `at`, which `speaker` may take."""
+    original, *kept = before_turn(log, at)
+    assert isinstance(original, ev.Started)
+    started = opening(team, chat_id(id), original.variables, dry_run=original.dry_run)
+    kept.insert(0, replace(started, seed=original.seed, forked_from=(original.id, at)))
+    if speaker is not None:
+        kept += pick(team, State(kept), speaker, f"picked for a fork of {original.id}")
+    return kept
 
 
 async def create(store: Store, log: Sequence[ev.Logged]) -> State:

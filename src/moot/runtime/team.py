@@ -7,24 +7,23 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypedDict, Unpack
 
-from msgspec.structs import replace
-
 from moot.core import events as ev
 from moot.core import validate
-from moot.core.accept import accept, pick
 from moot.core.chat import Chat
-from moot.core.errors import BusyError, InputError, TeamError
+from moot.core.errors import InputError, TeamError
 from moot.core.frozen import freeze
 from moot.core.inputs import Approve, Input, Refuse, Say
+from moot.core.members import Human
 from moot.core.state import State
 from moot.core.team import TeamSpec
-from moot.core.transcripts import History, before_turn, preloaded
+from moot.core.transcripts import History, preloaded
 from moot.runtime.blocking import block_on
 from moot.runtime.cast import Cast, model_problems
 from moot.runtime.journal import Go, Listener
 from moot.runtime.loop import advance
-from moot.runtime.opening import chat_id, create, opening
+from moot.runtime.opening import branch, chat_id, create, first_events, opening
 from moot.runtime.removal import delete_chat
+from moot.runtime.sending import pinned, send
 from moot.runtime.streaming import events_of
 from moot.stores import Store, StoreLike, Summary, open_store
 from moot.stores.memory import MemoryStore
@@ -81,16 +80,8 @@ class Team(TeamSpec):
     async def send(self, chat: str | Chat, message: str | Input) -> bool:
         """Sends to a chat without running it. True if something else is running it, and will take this in."""
         state = State(await self._store.read(_id_of(chat)))
-        sent = _pinned(_input(message), chat.waiting if isinstance(chat, Chat) else state.waiting)
-        if isinstance(sent, Say) and sent.speaker is None:
-            sent = replace(sent, speaker=state.waiting.on if state.waiting else "user")
-        accept(self, state, sent)
-        await self._store.post(state.started.id, sent)
-        try:
-            await advance(self._cast, self._store, state.started.id, Go(resume=False, until=lambda _: True, patience=0))
-        except BusyError:
-            return True
-        return False
+        sent = pinned(_input(message), chat.waiting) if isinstance(chat, Chat) else _input(message)
+        return await send(self._cast, state, sent)
 
     async def chat(self, id: str) -> Chat:
         return Chat(State(await self._store.read(id)))
@@ -104,12 +95,7 @@ class Team(TeamSpec):
 
     async def fork(self, chat: str | Chat, at: int, *, speaker: str | None = None, id: str | None = None) -> Chat:
         """A new chat with the messages before turn `at`, which `speaker` may take. `run(chat=...)` sets it going."""
-        original, *log = before_turn(await self._store.read(_id_of(chat)), at)
-        assert isinstance(original, ev.Started)
-        started = opening(self, chat_id(id), original.variables, dry_run=original.dry_run)
-        log.insert(0, replace(started, seed=original.seed, forked_from=(original.id, at)))
-        if speaker is not None:
-            log += pick(self, State(log), speaker, f"picked for a fork of {original.id}")
+        log = branch(self, await self._store.read(_id_of(chat)), at, speaker, id)
         return Chat(await create(self._store, log))
 
     async def _run(self, message: str | Input | None, options: RunOptions, listener: Listener | None) -> Chat:
@@ -120,27 +106,24 @@ class Team(TeamSpec):
             if extra := next((key for key, value in options.items() if value and key != "chat"), None):
                 raise InputError(f"`{extra}` is for a new chat, and `chat` continues one; give only one of them")
             if isinstance(sent, Approve | Refuse):
-                sent = _pinned(sent, (chat if isinstance(chat, Chat) else await self.chat(chat)).waiting)
+                sent = pinned(sent, (chat if isinstance(chat, Chat) else await self.chat(chat)).waiting)
             return await advance(self._cast, self._store, _id_of(chat), Go(sent, listener))
-        log = self._first_events(sent, options)
+        id, dry_run = options.get("id"), options.get("dry_run", False)
+        log = first_events(
+            self, sent, id=id, variables=options.get("variables"), history=options.get("history"), dry_run=dry_run
+        )
+        if not dry_run:
+            self._cast.prepare()
         state = await create(self._store, log)
         if listener:
             for event in log:
                 listener.hear(event)
         return await advance(self._cast, self._store, state.started.id, Go(None, listener))
 
-    def _first_events(self, sent: Input | None, options: RunOptions) -> list[ev.Logged]:
-        history, dry_run = options.get("history"), options.get("dry_run", False)
-        said, inherited = ([], {}) if history is None else preloaded(self, history)
-        variables = {**inherited, **(options.get("variables") or {})}
-        log = [opening(self, chat_id(options.get("id")), variables, dry_run=dry_run), *said]
-        if isinstance(sent, Say):
-            log += accept(self, State(log), sent) or ()
-        elif sent is not None or not said:
-            raise InputError("a new chat needs a message; to continue one, give its id as `chat`")
-        if not dry_run:
-            self._cast.prepare()
-        return log
+
+def stand_in(started: ev.Started, store: Store) -> Team:
+    """Enough of a team to cancel or write to a chat whose own has no file, or one that is gone or broken."""
+    return Team([Human(name) for name in started.members], store=store)
 
 
 async def next_speaker(team: Team, history: History) -> tuple[ev.Chosen | None, Chat]:
@@ -165,13 +148,6 @@ async def next_speaker(team: Team, history: History) -> tuple[ev.Chosen | None, 
     go = Go(listener=Watch(), resume=False, until=lambda state: state.turn is not None)
     chat = await advance(team._cast, store, state.started.id, go)
     return next(iter(decisions), None), chat
-
-
-def _pinned(sent: Input, waiting: ev.Waiting | None) -> Input:
-    """Ties an approval to the wait that its sender saw, so that it can never apply to a later call."""
-    if isinstance(sent, Approve | Refuse) and sent.wait is None:
-        return replace(sent, wait=waiting.number if waiting else -1)
-    return sent
 
 
 def _id_of(chat: str | Chat) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from moot.core.errors import InputError
-from moot.stores.base import Claim, Store, Summary
+from moot.stores.base import Claim, Shown, Store, Summary
 from moot.stores.memory import MemoryStore
 
-__all__ = ["Claim", "Store", "StoreLike", "Summary", "open_store"]
+__all__ = ["Claim", "Shown", "Store", "StoreLike", "Summary", "open_store"]
 
 StoreLike = Store | str | os.PathLike[str] | None
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Protocol
 
 from msgspec import Struct
 
 from moot.core.chat import Status, status_of
-from moot.core.errors import BusyError, InputError
-from moot.core.events import Logged, Reason
+from moot.core.errors import BusyError, ConflictError, NotFoundError
+from moot.core.events import Live, Logged, Origin, Reason
 from moot.core.inputs import Input
 from moot.core.state import State
 
@@ -27,6 +28,8 @@ class Summary(Struct, frozen=True):
     usd: float | None
     created: float
     updated: float
+    origin: Origin | None = None
+    deadline: float | None = None  # of the wait that it is in
 
     @classmethod
     def of(cls, state: State, now: float) -> Summary:
@@ -42,16 +45,35 @@ class Summary(Struct, frozen=True):
             state.usd if priced else None,
             state.started.at,
             now,
+            state.started.origin,
+            now + state.started.max_wait if state.waiting and state.started.max_wait else None,
         )
 
 
+class Shown(Struct, frozen=True):
+    """An event that is not logged: the one numbered `index`, from 0, of those shown while the log had length `at`."""
+
+    at: int
+    index: int
+    event: Live
+
+
+Hear = Callable[[Shown | int], None]
+
+
 class Claim(Protocol):
-    """The right to write one chat. It ends when released, or when its process dies."""
+    """The right to write one chat. It ends when released or taken over, or when its process dies."""
 
     async def append(
         self, at: int, events: Sequence[Logged], summary: Summary, taken: Sequence[int], durable: bool
     ) -> None:
-        """Adds events to a log of length `at` and removes the `taken` mail, all or nothing."""
+        """Adds events to a log of length `at` and removes the `taken` mail, all or nothing.
+
+        Raises BusyError if the claim has ended. After a call that failed or was cancelled, the next has the same `at`.
+        """
+
+    def show(self, shown: Shown) -> None:
+        """Passes an event on to the chat's watchers, as far as the store can. It neither waits nor fails."""
 
     async def inbox(self) -> dict[int, Input]:
         """The chat's mail, oldest first. Its numbers only ever rise."""
@@ -63,15 +85,40 @@ class Claim(Protocol):
 class Store(Protocol):
     async def create(self, events: Sequence[Logged], summary: Summary) -> None: ...
 
-    async def claim(self, chat: str, on_mail: Callable[[], None]) -> Claim:
-        """Raises BusyError while another claim stands. `on_mail` may be called from any thread."""
+    async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
+        """Raises BusyError while another claim stands, unless to `take_over`. Any thread may call `on_mail`."""
 
     async def read(self, chat: str, start: int = 0) -> list[Logged]: ...
 
-    async def post(self, chat: str, sent: Input) -> None: ...
+    async def summary(self, chat: str) -> Summary: ...
 
-    async def chats(self, limit: int | None = None) -> list[Summary]:
-        """The latest first, nested teams' chats aside."""
+    def watch(self, chat: str, hear: Hear) -> AbstractAsyncContextManager[None]:
+        """Calls `hear`, from any thread, with each new length of the log and with what is shown, replies in progress
+        from their start. It may repeat itself. The chat need not exist.
+        """
+
+    async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
+        """Adds mail, unless the chat has had mail with this key."""
+
+    async def posted(self, chat: str, key: str) -> bool:
+        """Whether the chat has had mail with this key."""
+
+    async def chats(
+        self,
+        limit: int | None = None,
+        *,
+        team: str | None = None,
+        status: Status | None = None,
+        search: str | None = None,
+        before: float | None = None,
+    ) -> list[Summary]:
+        """The latest updated first, nested teams' chats aside. `search` looks in id, team and task, in any case."""
+
+    async def counts(self) -> dict[Status, int]:
+        """How many chats have each status, nested teams' chats aside."""
+
+    async def unattended(self, now: float) -> list[Summary]:
+        """Chats with an `origin` and no claim that are running, or past their deadline, or whose last holder died."""
 
     async def delete(self, chat: str) -> None:
         """Removes a chat, those of its nested teams, and the lessons drawn from them."""
@@ -86,15 +133,24 @@ class Store(Protocol):
         """Removes all of a team's lessons."""
 
 
+def due(summary: Summary) -> float | None:
+    """From when a chat needs a runner, once nobody holds it."""
+    return (0.0 if summary.status == "running" else summary.deadline) if summary.origin else None
+
+
+def matches(summary: Summary, search: str) -> bool:
+    return search.casefold() in f"{summary.id}\n{summary.team}\n{summary.task}".casefold()
+
+
 NESTED = "~"  # joins a chat's id and a turn into the id of a nested team's chat
 
 
-class UnknownChatError(InputError):
+class UnknownChatError(NotFoundError):
     def __init__(self, chat: str) -> None:
         super().__init__(f"there is no chat '{chat}' in this store")
 
 
-class TakenError(InputError):
+class TakenError(ConflictError):
     def __init__(self, chat: str) -> None:
         super().__init__(f"a chat '{chat}' exists already; resume it, or choose another id")
 

@@ -2,45 +2,63 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import threading
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 
+from moot.core.chat import Status
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Summary, TakenError, UnknownChatError, busy
+from moot.stores.base import NESTED, Claim, Hear, Shown, Summary, TakenError, UnknownChatError, busy, due, matches
+from moot.stores.watchers import Watchers
 
 
 @dataclass(slots=True)
 class _Kept:
-    """A chat, which also serves as the claim on it."""
-
-    lock: threading.Lock
     events: list[Logged]
     summary: Summary
     mail: dict[int, Input] = field(default_factory=dict)
-    on_mail: Callable[[], None] | None = None  # set while claimed
+    keys: set[str] = field(default_factory=set)
+    claim: _Claim | None = None
+
+
+@dataclass(slots=True)
+class _Claim:
+    kept: _Kept
+    on_mail: Callable[[], None]
+    lock: threading.Lock
+    watchers: Watchers
 
     async def append(
         self, at: int, events: Sequence[Logged], summary: Summary, taken: Sequence[int], durable: bool
     ) -> None:
+        kept = self.kept
         with self.lock:
-            if at != len(self.events):
+            if kept.claim is not self or at != len(kept.events):
                 raise busy(summary.id)
-            self.events += events
-            self.summary = summary
+            kept.events += events
+            kept.summary = summary
             for number in taken:
-                del self.mail[number]
+                del kept.mail[number]
+        self.watchers.grew(summary.id, at + len(events))
+
+    def show(self, shown: Shown) -> None:
+        if self.kept.claim is self:
+            self.watchers.show(self.kept.summary.id, shown)
 
     async def inbox(self) -> dict[int, Input]:
-        return self.mail.copy()
+        return self.kept.mail.copy()
 
     async def release(self, unless_mail_after: int | None = None) -> bool:
         with self.lock:
-            if unless_mail_after is not None and max(self.mail, default=0) > unless_mail_after:
-                return False
-            self.on_mail = None
+            if self.kept.claim is self:
+                if unless_mail_after is not None and max(self.kept.mail, default=0) > unless_mail_after:
+                    return False
+                self.kept.claim = None
+                self.watchers.rest(self.kept.summary.id)
             return True
 
 
@@ -50,6 +68,7 @@ class MemoryStore:
         self._chats: dict[str, _Kept] = {}
         self._lessons: dict[str, dict[int, tuple[str, bytes]]] = {}  # team -> number -> chat and lesson
         self._numbers = itertools.count(1)
+        self._watchers = Watchers()
 
     def _find(self, chat: str) -> _Kept:
         if chat not in self._chats:
@@ -60,34 +79,73 @@ class MemoryStore:
         with self._lock:
             if summary.id in self._chats:
                 raise TakenError(summary.id)
-            self._chats[summary.id] = _Kept(self._lock, list(events), summary)
+            self._chats[summary.id] = _Kept(list(events), summary)
 
-    async def claim(self, chat: str, on_mail: Callable[[], None]) -> Claim:
+    async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         with self._lock:
             kept = self._find(chat)
-            if kept.on_mail:
+            if kept.claim and not take_over:
                 raise busy(chat)
-            kept.on_mail = on_mail
-            return kept
+            kept.claim = _Claim(kept, on_mail, self._lock, self._watchers)
+            return kept.claim
 
     async def read(self, chat: str, start: int = 0) -> list[Logged]:
         return self._find(chat).events[start:]
 
-    async def post(self, chat: str, sent: Input) -> None:
+    async def summary(self, chat: str) -> Summary:
+        return self._find(chat).summary
+
+    @contextlib.asynccontextmanager
+    async def watch(self, chat: str, hear: Hear) -> AsyncIterator[None]:
+        with self._watchers.watch(chat, hear):
+            yield
+
+    async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
         with self._lock:
             kept = self._find(chat)
+            if key in kept.keys:
+                return
+            if key is not None:
+                kept.keys.add(key)
             kept.mail[next(self._numbers)] = sent
-            if kept.on_mail:
-                kept.on_mail()
+            if kept.claim:
+                kept.claim.on_mail()
 
-    async def chats(self, limit: int | None = None) -> list[Summary]:
+    async def posted(self, chat: str, key: str) -> bool:
+        return key in self._find(chat).keys
+
+    async def chats(
+        self,
+        limit: int | None = None,
+        *,
+        team: str | None = None,
+        status: Status | None = None,
+        search: str | None = None,
+        before: float | None = None,
+    ) -> list[Summary]:
         with self._lock:
             summaries = [kept.summary for chat, kept in self._chats.items() if NESTED not in chat]
-        return sorted(summaries, key=lambda summary: summary.updated, reverse=True)[:limit]
+        found = [
+            one
+            for one in summaries
+            if team in (None, one.team)
+            and status in (None, one.status)
+            and (search is None or matches(one, search))
+            and (before is None or one.updated < before)
+        ]
+        return sorted(found, key=lambda summary: summary.updated, reverse=True)[:limit]
+
+    async def counts(self) -> dict[Status, int]:
+        return Counter(summary.status for summary in await self.chats())
+
+    async def unattended(self, now: float) -> list[Summary]:
+        with self._lock:
+            free = [kept.summary for kept in self._chats.values() if not kept.claim]
+        return [one for one in free if (since := due(one)) is not None and since <= now]
 
     async def delete(self, chat: str) -> None:
         with self._lock:
-            if self._find(chat).on_mail:
+            if self._find(chat).claim:
                 raise busy(chat)
             doomed = {key for key in self._chats if key == chat or key.startswith(chat + NESTED)}
             for key in doomed:

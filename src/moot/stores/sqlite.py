@@ -7,22 +7,25 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
 import msgspec
 
+from moot.core.chat import Status
 from moot.core.errors import StoreError
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Summary, TakenError, UnknownChatError, busy
+from moot.stores.base import NESTED, Claim, Hear, Shown, Summary, TakenError, UnknownChatError, busy, due
 from moot.stores.owners import Owner
 from moot.stores.sqlite_file import SqliteFile
+from moot.stores.watchers import Watchers
 
-_POLL = 0.2  # seconds between looks for other processes' mail
+_POLL = 0.2  # seconds between looks for other processes' mail and events
 _encode = msgspec.json.Encoder().encode
 _event = msgspec.json.Decoder(Logged).decode
 _input = msgspec.json.Decoder(Input).decode
+_summary = msgspec.json.Decoder(Summary).decode
 
 
 def _find(db: sqlite3.Connection, chat: str) -> tuple[int, str | None]:
@@ -41,8 +44,9 @@ class SqliteStore:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.file = SqliteFile(Path(path).expanduser().resolve())
         self.claims: dict[int, _Claim] = {}
+        self.watchers = Watchers()
         self._owners: dict[int, Owner] = {}  # by process, since a forked child is another writer
-        self._watcher: threading.Thread | None = None
+        self._poller: threading.Thread | None = None
 
     def __repr__(self) -> str:
         return f"SqliteStore({str(self.file.path)!r})"
@@ -53,17 +57,22 @@ class SqliteStore:
             self._owners[pid] = Owner(Path(f"{self.file.path}-owners"))
         return self._owners[pid]
 
+    def _held(self, number: int, holder: str | None) -> bool:
+        if holder is None:
+            return False
+        return number in self.claims if holder == self._owner().token else self._owner().lives(holder)
+
     def _require_free(self, db: sqlite3.Connection, chat: str) -> int:
         number, holder = _find(db, chat)
-        if holder and (number in self.claims if holder == self._owner().token else self._owner().lives(holder)):
+        if self._held(number, holder):
             raise busy(chat)
         return number
 
     async def create(self, events: Sequence[Logged], summary: Summary) -> None:
         def work(db: sqlite3.Connection) -> None:
             row = db.execute(
-                "INSERT OR IGNORE INTO chats (id, length, updated, summary) VALUES (?, ?, ?, CAST(? AS TEXT))",
-                (summary.id, len(events), summary.updated, _encode(summary)),
+                "INSERT OR IGNORE INTO chats (id, length, updated, summary, due) VALUES (?, ?, ?, CAST(? AS TEXT), ?)",
+                (summary.id, len(events), summary.updated, _encode(summary), due(summary)),
             )
             if not row.rowcount or row.lastrowid is None:
                 raise TakenError(summary.id)
@@ -71,29 +80,40 @@ class SqliteStore:
 
         await self.file.run(work, "write")
 
-    async def claim(self, chat: str, on_mail: Callable[[], None]) -> Claim:
+    async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         def work(db: sqlite3.Connection) -> _Claim:
-            number, token = self._require_free(db, chat), self._owner().token
+            number, token = _find(db, chat)[0] if take_over else self._require_free(db, chat), self._owner().token
             db.execute("UPDATE chats SET owner = ? WHERE number = ?", (token, number))
             db.commit()  # first, so that a failure leaves no claim behind
-            claim = self.claims[number] = _Claim(self, number, token, on_mail)
-            if not (self._watcher and self._watcher.is_alive()):
-                self._watcher = threading.Thread(target=self._watch, name="moot-inbox", daemon=True)
-                self._watcher.start()
+            claim = self.claims[number] = _Claim(self, chat, number, token, on_mail)
+            self._keep_polling()
             return claim
 
         return await self.file.run(work, "write")
 
-    def _watch(self) -> None:
-        """One query serves every chat that this process is running."""
-        seen = 0
+    def _keep_polling(self) -> None:
+        """Call this within a transaction, so that the thread cannot be on its way out."""
+        if not (self._poller and self._poller.is_alive()):
+            self._poller = threading.Thread(target=self._poll, name="moot-poll", daemon=True)
+            self._poller.start()
+
+    def _poll(self) -> None:
+        """Two queries serve every chat that this process is running or watching."""
+        seen, lengths = 0, set[tuple[str, int]]()
 
         def look(db: sqlite3.Connection) -> list[tuple[int, int]]:
-            if not self.claims:
-                self._watcher = None
+            nonlocal lengths
+            watched = self.watchers.chats
+            if not self.claims and not watched:
+                self._poller = None
+            query = "SELECT number, id, length FROM chats WHERE id IN (SELECT value FROM json_each(CAST(? AS TEXT)))"
+            rows = db.execute(query, (_encode(watched),))
+            before, lengths = lengths, {(chat, length) for number, chat, length in rows if number not in self.claims}
+            for chat, length in lengths - before:
+                self.watchers.grew(chat, length)
             return db.execute("SELECT number, chat FROM inbox WHERE number > ? ORDER BY number", (seen,)).fetchall()
 
-        while self._watcher is threading.current_thread():
+        while self._poller is threading.current_thread():
             time.sleep(_POLL)
             with contextlib.suppress(sqlite3.Error):  # the writers will report it
                 for number, chat in self.file.run_now(look, "read"):
@@ -114,18 +134,63 @@ class SqliteStore:
         except msgspec.MsgspecError as error:
             raise StoreError(f"chat '{chat}' in {self.file.path} is damaged, or from a newer moot: {error}") from None
 
-    async def post(self, chat: str, sent: Input) -> None:
+    async def summary(self, chat: str) -> Summary:
+        def work(db: sqlite3.Connection) -> Summary:
+            query = "SELECT summary FROM chats WHERE number = ?"
+            return _summary(db.execute(query, (_find(db, chat)[0],)).fetchone()[0])
+
+        return await self.file.run(work, "read")
+
+    @contextlib.asynccontextmanager
+    async def watch(self, chat: str, hear: Hear) -> AsyncIterator[None]:
+        with self.watchers.watch(chat, hear):
+            await self.file.run(lambda _: self._keep_polling(), "read")
+            yield
+
+    async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
         def work(db: sqlite3.Connection) -> int:
             number = _find(db, chat)[0]
-            db.execute("INSERT INTO inbox (chat, input) VALUES (?, CAST(? AS TEXT))", (number, _encode(sent)))
+            if key is None or db.execute("INSERT OR IGNORE INTO keys VALUES (?, ?)", (number, key)).rowcount:
+                db.execute("INSERT INTO inbox (chat, input) VALUES (?, CAST(? AS TEXT))", (number, _encode(sent)))
             return number
 
         self._notify(await self.file.run(work, "write"))
 
-    async def chats(self, limit: int | None = None) -> list[Summary]:
-        query = "SELECT summary FROM chats WHERE NOT instr(id, ?) ORDER BY updated DESC LIMIT ?"
-        rows = await self.file.run(lambda db: db.execute(query, (NESTED, limit or -1)).fetchall(), "read")
-        return [msgspec.json.decode(row[0], type=Summary) for row in rows]
+    async def posted(self, chat: str, key: str) -> bool:
+        query = "SELECT 1 FROM keys WHERE chat = ? AND key = ?"
+        return bool(await self.file.run(lambda db: db.execute(query, (_find(db, chat)[0], key)).fetchone(), "read"))
+
+    async def chats(
+        self,
+        limit: int | None = None,
+        *,
+        team: str | None = None,
+        status: Status | None = None,
+        search: str | None = None,
+        before: float | None = None,
+    ) -> list[Summary]:
+        query = """SELECT summary FROM chats WHERE NOT instr(id, :nested)
+            AND (:before IS NULL OR updated < :before)
+            AND (:team IS NULL OR json_extract(summary, '$.team') = :team)
+            AND (:status IS NULL OR json_extract(summary, '$.status') = :status)
+            AND (:search IS NULL OR instr(casefold(
+                id || char(10) || json_extract(summary, '$.team') || char(10) || json_extract(summary, '$.task')
+            ), casefold(:search)))
+            ORDER BY updated DESC LIMIT :limit"""
+        given = {"team": team, "status": status, "search": search, "before": before, "limit": limit or -1}
+        rows = await self.file.run(lambda db: db.execute(query, {**given, "nested": NESTED}).fetchall(), "read")
+        return [_summary(row[0]) for row in rows]
+
+    async def counts(self) -> dict[Status, int]:
+        query = "SELECT json_extract(summary, '$.status'), count(*) FROM chats WHERE NOT instr(id, ?) GROUP BY 1"
+        return await self.file.run(lambda db: dict(db.execute(query, (NESTED,)).fetchall()), "read")
+
+    async def unattended(self, now: float) -> list[Summary]:
+        def work(db: sqlite3.Connection) -> list[Summary]:
+            rows = db.execute("SELECT number, owner, summary FROM chats WHERE due <= ?", (now,)).fetchall()
+            return [_summary(summary) for number, holder, summary in rows if not self._held(number, holder)]
+
+        return await self.file.run(work, "read")
 
     async def delete(self, chat: str) -> None:
         def work(db: sqlite3.Connection) -> None:
@@ -134,6 +199,7 @@ class SqliteStore:
             numbers = db.execute(query, (chat, chat + NESTED)).fetchall()
             db.executemany("DELETE FROM events WHERE chat = ?", numbers)
             db.executemany("DELETE FROM inbox WHERE chat = ?", numbers)
+            db.executemany("DELETE FROM keys WHERE chat = ?", numbers)
             db.executemany("DELETE FROM chats WHERE number = ?", numbers)
             db.execute("DELETE FROM lessons WHERE chat = ? OR instr(chat, ?) = 1", (chat, chat + NESTED))
 
@@ -160,25 +226,36 @@ class SqliteStore:
 
 
 class _Claim:
-    def __init__(self, store: SqliteStore, number: int, token: str, on_mail: Callable[[], None]) -> None:
-        self._store, self._number, self._token, self.on_mail = store, number, token, on_mail
+    def __init__(self, store: SqliteStore, chat: str, number: int, token: str, on_mail: Callable[[], None]) -> None:
+        self._store, self._chat, self._number, self._token, self.on_mail = store, chat, number, token, on_mail
+
+    @property
+    def _stands(self) -> bool:
+        return self._store.claims.get(self._number) is self
 
     async def append(
         self, at: int, events: Sequence[Logged], summary: Summary, taken: Sequence[int], durable: bool
     ) -> None:
+        held = 0.0 if summary.origin else None  # due at once, should this process die before it lets go
+
         def work(db: sqlite3.Connection) -> None:
             fence = db.execute(
-                "UPDATE chats SET length = ?, updated = ?, summary = CAST(? AS TEXT) "
+                "UPDATE chats SET length = ?, updated = ?, summary = CAST(? AS TEXT), due = ? "
                 "WHERE number = ? AND length = ? AND owner = ?",
-                (at + len(events), summary.updated, _encode(summary), self._number, at, self._token),
+                (at + len(events), summary.updated, _encode(summary), held, self._number, at, self._token),
             )
-            if not fence.rowcount:
+            if not (fence.rowcount and self._stands):
                 raise busy(summary.id)
             _insert(db, self._number, at, events, summary.updated)
             for number in taken:
                 db.execute("DELETE FROM inbox WHERE number = ?", (number,))
 
         await self._store.file.run(work, "durable" if durable else "write")
+        self._store.watchers.grew(self._chat, at + len(events))
+
+    def show(self, shown: Shown) -> None:
+        if self._stands:
+            self._store.watchers.show(self._chat, shown)
 
     async def inbox(self) -> dict[int, Input]:
         query = "SELECT number, input FROM inbox WHERE chat = ? ORDER BY number"
@@ -187,14 +264,20 @@ class _Claim:
 
     async def release(self, unless_mail_after: int | None = None) -> bool:
         def forget() -> None:
-            if self._store.claims.get(self._number) is self:
+            if self._stands:
                 del self._store.claims[self._number]
+                self._store.watchers.rest(self._chat)
 
         def work(db: sqlite3.Connection) -> bool:
+            mine = "SELECT summary FROM chats WHERE number = ? AND owner = ?"
+            row = db.execute(mine, (self._number, self._token)).fetchone()
+            if not (row and self._stands):
+                forget()
+                return True
             newer = "SELECT 1 FROM inbox WHERE chat = ? AND number > ?"
             if db.execute(newer, (self._number, unless_mail_after)).fetchone():
                 return False
-            db.execute("UPDATE chats SET owner = NULL WHERE number = ? AND owner = ?", (self._number, self._token))
+            db.execute("UPDATE chats SET owner = NULL, due = ? WHERE number = ?", (due(_summary(row[0])), self._number))
             forget()
             return True
 

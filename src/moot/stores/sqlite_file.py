@@ -21,11 +21,13 @@ MIGRATIONS = (
     (
         """CREATE TABLE chats (
             number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, length INTEGER NOT NULL, owner TEXT,
-            updated REAL NOT NULL, summary TEXT NOT NULL)""",
+            updated REAL NOT NULL, summary TEXT NOT NULL, due REAL)""",
+        "CREATE INDEX chats_due ON chats (due) WHERE due IS NOT NULL",
         """CREATE TABLE events (
             chat INTEGER NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, event TEXT NOT NULL,
             PRIMARY KEY (chat, seq))""",
         "CREATE TABLE inbox (number INTEGER PRIMARY KEY AUTOINCREMENT, chat INTEGER NOT NULL, input TEXT NOT NULL)",
+        "CREATE TABLE keys (chat INTEGER NOT NULL, key TEXT NOT NULL, PRIMARY KEY (chat, key)) WITHOUT ROWID",
         """CREATE TABLE lessons (
             number INTEGER PRIMARY KEY AUTOINCREMENT, team TEXT NOT NULL, chat TEXT NOT NULL, lesson BLOB NOT NULL)""",
         "CREATE INDEX lessons_by_team ON lessons (team, number)",
@@ -86,6 +88,7 @@ class SqliteFile:
                 self._migrate(db)
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA secure_delete = FAST")
+            db.create_function("casefold", 1, str.casefold, deterministic=True)
         except BaseException:
             db.close()
             raise

@@ -1,0 +1,83 @@
+"""Running a stored chat on behalf of a server or a worker, which will try again if this is cut off."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from moot.core import events as ev
+from moot.core.chat import Chat, status_of
+from moot.core.errors import ChatError, InputError
+from moot.core.inputs import Cancel
+from moot.core.state import State
+from moot.runtime.journal import Go
+from moot.runtime.loop import advance
+from moot.runtime.team import Team, stand_in
+from moot.service.folder import Folder
+from moot.stores import Store, Summary
+
+
+@dataclass(frozen=True)
+class _Listener:
+    hear: Callable[[ev.Heard], None]
+    live = True
+
+    async def caught_up(self) -> None:
+        pass
+
+
+async def attend(
+    folder: Folder,
+    store: Store,
+    chat: str,
+    *,
+    leaving: Callable[[], bool] = lambda: False,
+    take_over: bool = False,
+    hear: Callable[[ev.Heard], None] = lambda _: None,
+    expire: int | None = None,
+) -> Chat:
+    """Runs the chat until it rests or `leaving` holds. A failure of the chat's own is in the result, not raised.
+
+    `expire` is the number of a wait whose time is up. Raises StoreError, BusyError or UnknownChatError.
+    """
+    started = State(await store.read(chat)).started
+    try:
+        team = await ready_team(folder, store, started)
+    except InputError as error:
+        if expire is None:
+            return await fail(store, chat, str(error), take_over=take_over)
+        team = stand_in(started, store)
+    late = None if expire is None else Cancel(f"nobody answered within {started.max_wait:g} seconds", expire)
+    go = Go(late, _Listener(hear), resume=False, take_over=take_over, leaving=leaving)
+    try:
+        return await advance(team._cast, store, chat, go)
+    except ChatError as error:
+        return error.chat
+
+
+async def ready_team(folder: Folder, store: Store, started: ev.Started) -> Team:
+    """The chat's team with its code loaded. Raises InputError for a mistake in it, or a key or extra that it lacks."""
+
+    def load() -> Team:
+        team = folder.team(folder.entry_of(started), store, model=started.model, run_code=not started.dry_run)
+        if not started.dry_run:
+            team._cast.prepare()
+        return team
+
+    return await asyncio.to_thread(load)  # importing a team's code can take seconds
+
+
+async def fail(store: Store, chat: str, detail: str, *, take_over: bool = False) -> Chat:
+    """Fails a running chat, resumably, for a reason that keeps its team from being used at all."""
+    claim = await store.claim(chat, lambda: None, take_over)
+    try:
+        state = State(await store.read(chat))
+        if status_of(state) == "running":
+            at, stop = state.length, ev.Stopped("error", detail)
+            state.apply(stop)
+            await claim.append(at, [stop], Summary.of(state, time.time()), (), False)
+        return Chat(state)
+    finally:
+        await claim.release()

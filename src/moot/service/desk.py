@@ -1,0 +1,145 @@
+"""Taking in requests. Each is stored before it is acknowledged, and the chat is then handed to the runner."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from moot.core import events as ev
+from moot.core.errors import BusyError, InputError, UnavailableError
+from moot.core.inputs import Cancel, Input, Say
+from moot.core.state import State
+from moot.core.transcripts import History
+from moot.runtime.opening import branch, create, first_events
+from moot.runtime.sending import send, take_in
+from moot.runtime.team import Team, stand_in
+from moot.service.folder import Folder
+from moot.service.runner import Runner
+from moot.stores import Store
+from moot.stores.base import NESTED, TakenError, UnknownChatError
+
+_CANCEL_SECONDS = 5.0
+_log = logging.getLogger("moot")
+
+
+@dataclass(frozen=True)
+class Desk:
+    """It runs none of a team's code, and needs none of its keys."""
+
+    folder: Folder
+    store: Store
+    runner: Runner
+
+    async def start(
+        self,
+        team: str,
+        message: str,
+        *,
+        origin: ev.Origin = "owner",
+        id: str | None = None,
+        variables: Mapping[str, Any] | None = None,
+        history: History | None = None,
+        dry_run: bool = False,
+        model: str | None = None,
+        max_wait: float | None = None,
+    ) -> str:
+        """The new chat's id. The same request with the same `id` starts nothing twice."""
+        if max_wait is not None and not max_wait > 0:
+            raise InputError("`max_wait` must be a number of seconds above 0")
+        loaded = await asyncio.to_thread(self.folder.team, team, self.store, model=model, run_code=False)
+        log = first_events(loaded, Say(message), id=id, variables=variables, history=history, dry_run=dry_run)
+        return await self._open(log, origin, max_wait, named=id is not None)
+
+    async def fork(self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None) -> str:
+        log = await self.store.read(_outermost(chat))
+        started = State(log[:1]).started
+        forked = branch(await self.team_of(started), log, at, speaker, id)
+        return await self._open(forked, started.origin or "owner", started.max_wait, named=id is not None)
+
+    async def send(self, chat: str, sent: Input, key: str | None = None) -> None:
+        """What is sent again with the same `key` counts once."""
+        state = State(await self.store.read(_outermost(chat)))
+        cast = (await self.team_of(state.started))._cast
+        if key is not None and await self.store.posted(chat, key):
+            if not (state.stop and state.stop.reason in ("cancelled", "error")):
+                await take_in(cast, chat)
+        else:
+            await self.runner.admit(state.started)
+            await send(cast, state, sent, key)
+        await self._wake(chat)
+
+    async def resume(self, chat: str) -> None:
+        started = State(await self.store.read(_outermost(chat))).started
+        team = await self.team_of(started)
+        await self.runner.admit(started)
+        await take_in(team._cast, chat, resume=True, patience=0.5)
+        await self._wake(chat)
+
+    async def cancel(self, chat: str, why: str = "") -> None:
+        """Returns once the chat has been let go, so that whatever is sent next finds it stopped."""
+        state = State(await self.store.read(_outermost(chat)))
+        if state.stop or not await send(stand_in(state.started, self.store)._cast, state, Cancel(why)):
+            return
+        deadline = time.monotonic() + _CANCEL_SECONDS
+        while time.monotonic() < deadline:
+            await asyncio.sleep(0.02)
+            if (await self.store.summary(chat)).reason:
+                with contextlib.suppress(BusyError):
+                    await (await self.store.claim(chat, lambda: None)).release()
+                    break
+        await self._wake(chat)
+
+    async def team_of(self, started: ev.Started) -> Team:
+        def load() -> Team:
+            return self.folder.team(self.folder.entry_of(started), self.store, model=started.model, run_code=False)
+
+        return await asyncio.to_thread(load)
+
+    async def _open(self, log: list[ev.Logged], origin: ev.Origin, max_wait: float | None, *, named: bool) -> str:
+        started = log[0] = replace(State(log[:1]).started, origin=origin, max_wait=max_wait)
+        if not (named and await self._exists(log)):
+            await self.runner.admit(started)
+            try:
+                await create(self.store, log)
+            except TakenError:  # the same request, sent twice at once
+                if not await self._exists(log):
+                    raise
+        await self._wake(started.id)
+        return started.id
+
+    async def _exists(self, log: Sequence[ev.Logged]) -> bool:
+        """Whether this very chat is stored. Raises TakenError if another has its id."""
+        id = State(log[:1]).started.id
+        try:
+            stored = await self.store.read(id)
+        except UnknownChatError:
+            return False
+        if _request(stored[: len(log)]) != _request(log):
+            raise TakenError(id)
+        return True
+
+    async def _wake(self, chat: str) -> None:
+        try:
+            await self.runner.wake(chat)
+        except UnavailableError as error:  # it is stored, so the next sweep finds it
+            _log.warning("chat %s is stored and will run later: %s", chat, error)
+
+
+def _request(log: Sequence[ev.Logged]) -> object:
+    started = State(log[:1]).started
+    said = [(event.speaker, event.text) for event in log if isinstance(event, ev.Said)]
+    picked = [event.speaker for event in log if isinstance(event, ev.Chosen)]
+    return started.team, started.origin, started.forked_from, started.dry_run, said, picked
+
+
+def _outermost(chat: str) -> str:
+    if NESTED in chat:
+        raise InputError(f"'{chat}' is a nested team's chat; send this to '{chat.partition(NESTED)[0]}'")
+    return chat
