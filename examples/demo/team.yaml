@@ -1,6 +1,8 @@
 # Three members weigh up a yes-or-no question, on a small model that runs on this machine.
 # Such a model does best with one small job at a time and a hint at how to begin.
 name: debate
+description: An optimist and a skeptic argue a yes-or-no question, and a judge decides.
+examples: ["Should our town close its main street to cars?"]
 model: small
 models:
   small:

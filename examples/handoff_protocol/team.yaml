@@ -1,5 +1,7 @@
 # Members name their successor in plain text. When one names nobody, the next in order goes on.
 name: handoff_protocol
+description: A newsroom whose members pass the floor on by naming their successor.
+examples: ["The town library is now open on Sundays."]
 model: local
 
 members:

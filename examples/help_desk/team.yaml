@@ -1,5 +1,7 @@
 # A help desk that routes by meaning, with no key, no chat model and no keywords. It needs the `learned` extra.
 name: help_desk
+description: Sends each message to the right desk by its meaning, with no chat model.
+examples: ["My parcel has not arrived."]
 
 members:
   billing:

@@ -1,5 +1,7 @@
 # A model picks who speaks, and only the synthesizer can end the chat: by writing a brief, not by asking for more.
 name: research_brief
+description: A researcher and a critic work on a question until a brief can be written.
+examples: ["Does a four-day week make teams more productive?"]
 model: openai:gpt-5-mini
 
 members:

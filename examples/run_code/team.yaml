@@ -1,5 +1,7 @@
 # The coder's code really runs, in a sandbox. A failure goes back to the coder; only code that ran gets a review.
 name: run_code
+description: A coder's program runs in a sandbox, and a reviewer reads the result.
+examples: ["What is the sum of the primes below 1,000?"]
 model: local
 
 members:

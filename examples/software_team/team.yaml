@@ -1,5 +1,7 @@
 # A model reads the chat and picks whoever is needed next. If it is unsure, the next member in order speaks.
 name: software_team
+description: A planner, a coder, a reviewer and a tester work until the code is approved.
+examples: ["Write a function that merges overlapping date ranges."]
 model: openai:gpt-5-mini
 
 members:

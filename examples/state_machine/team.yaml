@@ -1,6 +1,8 @@
 # Research, implement, test, review. A failed test or review goes back to the coder.
 # The phase is a variable in the chat's log, so a resumed chat goes on in the phase where it broke off.
 name: state_machine
+description: Research, implement, test and review, going back to the coder on failure.
+examples: ["Write a function that tells whether a year is a leap year."]
 model: local
 instructions: The work is in its {phase} phase.
 variables: {phase: research}

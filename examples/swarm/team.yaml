@@ -1,5 +1,7 @@
 # Nobody chooses for the members: each passes the floor on with a transfer_to tool, or by writing transfer_to(NAME).
 name: swarm
+description: A bicycle shop's help desk, whose members transfer the customer to one another.
+examples: ["My chain slips whenever I ride uphill."]
 model: openai:gpt-5-mini
 instructions: You work at a bicycle shop's help desk. Be brief.
 

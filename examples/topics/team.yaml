@@ -1,5 +1,7 @@
 # Keywords send each question to one expert, with no model call spent on choosing. The first rule that holds wins.
 name: topics
+description: Keywords send each programming question to the right expert.
+examples: ["Which index would help this SQL query on orders by date?"]
 model: local
 instructions: Answer the user's latest question in three sentences at most.
 

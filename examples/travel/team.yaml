@@ -1,5 +1,7 @@
 # A supervisor sends each request to the specialist who has the tools for it, then gives the floor back to the user.
 name: travel
+description: A supervisor sends each request to the specialist who has the tools for it.
+examples: ["Find me a hotel in Porto."]
 model: openai:gpt-5-mini
 instructions: Deal only with the part of the request that is your job. Take every fact from your tools.
 variables: {bookings: {}}   # kept by the booking tools

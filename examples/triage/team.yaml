@@ -1,5 +1,7 @@
 # A receptionist acknowledges each question. The user's own words then decide which specialist answers.
 name: triage
+description: A receptionist greets each health question, and rules pick the specialist.
+examples: ["Why does my heart race at night?"]
 model: local
 instructions: You give general health information, never a diagnosis. Keep it short.
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,9 +11,10 @@ from rich.text import Text
 from moot import importers
 from moot.cli import hints
 from moot.cli.terminal import harmless, out
-from moot.core.errors import InputError
+from moot.core.errors import ConflictError, InputError
 from moot.importers.draft import OPENING_FILE, TEAM_FILE
 from moot.importers.names import slug
+from moot.teamfile import saving
 
 _HEADINGS = {"kept": "Kept", "changed": "Changed", "dropped": "Dropped", "needed": "Before you run it"}
 
@@ -54,17 +53,11 @@ def _read(path: str) -> bytes:
 
 
 def _write(files: Mapping[Path, str], force: bool) -> None:
-    if not force and (existing := [str(path) for path in files if os.path.lexists(path)]):
-        raise InputError(f"this would overwrite {', '.join(existing)}; give another folder with -o, or add --force")
-    for path, text in files.items():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            # A full disk must not leave half a file where a whole one was.
-            with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-                Path(scratch, path.name).write_text(text, encoding="utf-8")
-                Path(scratch, path.name).replace(path)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}; give another folder with -o") from None
+    try:
+        saving.write_all({path: text.encode() for path, text in files.items()}, overwrite=force)
+    except InputError as error:
+        advice = "give another folder with -o" + ", or add --force" * isinstance(error, ConflictError)
+        raise InputError(f"{error}; {advice}") from None
 
 
 def _report(team: importers.Imported, folder: Path) -> None:

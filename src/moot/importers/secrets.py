@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
+from moot.teamfile.masking import KEY_SHAPES
+
 MARK = "REPLACE_ME"  # also what Waldiez writes when it hides a secret
 
 _NAME = re.compile(
@@ -15,11 +17,6 @@ _NAME = re.compile(
 )
 _VAGUE_NAME = re.compile(r"(?:key|auth|pass|_pat)$")  # a secret only if its value looks like one
 _OPAQUE = re.compile(r"(?=\S*\d)\S{12,}")
-_SHAPES = re.compile(
-    r"(?<![A-Za-z0-9])(?:(?:sk|pk|tvly|pplx|nvapi|xai|xox[abp])-|(?:gsk|ghp|gho|hf|github_pat|sk_live|sk_test)_)"
-    r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{12,}|\bAIza[\w-]{20,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|\beyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]+|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]+-----END [A-Z ]+-----"
-)
 # In each of these the first group stays, and the second is a secret.
 _IN_TEXT = [
     re.compile(pattern, re.IGNORECASE)
@@ -75,7 +72,7 @@ class Scrubber:
         if not isinstance(value, str):
             return value
         text = _HALF_A_CHARACTER.sub("\ufffd", value)
-        for pattern in (self._known, _SHAPES):
+        for pattern in (self._known, KEY_SHAPES):
             text = pattern.sub(lambda found: self._hidden(found[0]), text)
         for pattern in _IN_TEXT:
             text = pattern.sub(lambda found: found[1] + self._hidden(found[2]), text)

@@ -13,9 +13,11 @@ from moot import teamfile
 from moot.core import events as ev
 from moot.core.errors import InputError, NotFoundError, Problem, TeamError, suggest
 from moot.runtime.team import Team
+from moot.service.placeholders import Placeholders
 from moot.stores import StoreLike
 from moot.teamfile.bounds import SUFFIXES, Bounds, passed_over
 from moot.teamfile.document import decoded, plain, read_start
+from moot.teamfile.masking import scrubbed
 from moot.teamfile.outline import Outline, meant_as_team
 from moot.teamfile.stamps import Stamps
 
@@ -50,6 +52,8 @@ class Folder:
         self.root = Path(os.path.realpath(root))
         if not self.root.is_dir():
             raise InputError(f"{os.fspath(root)} is not a folder; give the folder that holds your team files")
+        self.placeholders = Placeholders()
+        self.saving = threading.Lock()
         self._seen: dict[str, _Seen] = {}
         self._named: dict[str, str] = {}
         self._teams: dict[tuple[str, object, str | None, bool], tuple[Team, Stamps, StoreLike]] = {}
@@ -58,14 +62,14 @@ class Folder:
     def listing(self) -> list[Entry]:
         files = sorted(_walk(self.root))
         self._seen = {file: seen for file in files if (seen := self._seen.get(file))}
-        entries = [entry for file in files if (entry := self._entry(file))]
+        entries = [entry for file in files if (entry := self.entry(file))]
         counts = Counter(entry.name for entry in entries)
         self._named = {entry.name: entry.file for entry in entries if counts[entry.name] == 1}
         return entries
 
     def find(self, team: str) -> Entry:
         """By its file, else by its name."""
-        if team.lower().endswith(SUFFIXES) and (entry := self._entry(team)):
+        if team.lower().endswith(SUFFIXES) and (entry := self.entry(team)):
             return entry
         entries = self.listing()
         named = [entry for entry in entries if entry.name == team]
@@ -79,7 +83,7 @@ class Folder:
 
     def entry_of(self, started: ev.Started) -> Entry:
         """A chat's team. On another machine, or in a folder that has moved, it is found by its name."""
-        if started.path and (file := self._relative(started.path)) and (entry := self._entry(file)):
+        if started.path and (file := self._relative(started.path)) and (entry := self.entry(file)):
             return entry
         tail = (started.path or "").replace("\\", "/")
         alike = [one for one in self.listing() if one.name == started.team and tail.endswith(f"/{one.file}")]
@@ -118,11 +122,12 @@ class Folder:
 
     def _file_of(self, team: str) -> str:
         """Spares the walk while the name still belongs to the file that had it."""
-        if (file := self._named.get(team)) and (entry := self._entry(file)) and entry.name == team:
+        if (file := self._named.get(team)) and (entry := self.entry(file)) and entry.name == team:
             return file
         return self.find(team).file
 
-    def _entry(self, file: str) -> Entry | None:
+    def entry(self, file: str) -> Entry | None:
+        """None unless this is a team file in the folder."""
         if not (seen := self._seen.get(file)) or seen.stamps.changed():
             stamps = Stamps()
             stamps.note(self.root / file)
@@ -146,7 +151,7 @@ class Folder:
             read.team()
         except InputError as error:
             errors = error.problems if isinstance(error, TeamError) else (Problem((), str(error), file),)
-        return Entry(outline.name, file, outline.description, outline.members, errors)
+        return Entry(outline.name, file, scrubbed(outline.description), outline.members, errors)
 
 
 def _walk(root: Path) -> Iterator[str]:

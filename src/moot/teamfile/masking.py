@@ -1,64 +1,135 @@
-"""A file's text without its credentials, to be stored with each chat. Lines keep their numbers."""
+"""Finds the credentials in a team file's text, so that it can be stored or shown without them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from moot.teamfile.document import Document
-from moot.teamfile.nodes import Node
+from moot.core.credentials import names_a_variable
+from moot.core.team import keyword
+from moot.teamfile.document import parsed
+from moot.teamfile.nodes import Node, UnreadableError
 
-_WORD = r"(?:key|token|secret|password|passwd|authorization|cookie|credentials?)"
+Span = tuple[int, int]
+
+# Keys that give themselves away wherever they stand.
+KEY_SHAPES = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:sk|pk|tvly|pplx|nvapi|xai|xox[abp])-|(?:gsk|ghp|gho|hf|github_pat|sk_live|sk_test)_)"
+    r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{12,}|\bAIza[\w-]{20,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
+    r"|\beyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]+|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]+-----END [A-Z ]+-----"
+)
+_WORD = r"(?:(?<!mon)(?<!tur)(?<!hoc)key|token|secret|password|passwd|authorization|cookie|credentials?)"
 _CREDENTIAL = re.compile(rf"{_WORD}$", re.IGNORECASE)
 _FLAG = re.compile(rf"-[\w-]*{_WORD}|--header|-H", re.IGNORECASE)
-_VALUE = r"[^\s\"'&,\]}]+"
-# In each of these the first group stays, and the rest of the match is hidden.
+_VALUE = r"([^\s\"'&,\]}=][^\s\"'&,\]}]*)"
+# In each of these the group is the credential.
 _IN_TEXT = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        r"(://)[^\s/]+(?=@)",
-        r"(://[^\s/:@]{0,200}:)(?!\d+[/\"'])[^\s@]{1,200}(?=@)",  # a password with a slash in it
-        rf"([?&](?:sig|signature|code|auth)=|{_WORD}=[\"']?|\bBearer ){_VALUE}",
-        rf"((?<![\w-])--[\w-]{{0,40}}{_WORD} +[\"']?){_VALUE}",
+        r"://([^\s/]+)(?=@)",
+        r"://[^\s/:@]{0,200}:(?!\d+[/\"'])([^\s@]{1,200})(?=@)",  # a password with a slash in it
+        rf"(?:[?&](?:sig|signature|code|auth)=|{_WORD}=[\"']?|{_WORD}:|\bBearer ){_VALUE}",
+        rf"(?<![\w-])--[\w-]{{0,40}}{_WORD} +[\"']?{_VALUE}",
+        r"(?<![\w-])(?:--header|(?-i:-H))[ =]\\?[\"']?[\w-]{1,60}: ?([^\"'\\\n]+)",
     )
 ]
-_IN_COMMENT = re.compile(rf"((?:{_WORD}|headers|\bx-[\w-]{{1,60}})[\"']?:[ \t]*)\S.*", re.IGNORECASE)
+_SETTING = re.compile(rf"(?:{_WORD}|headers|_env|\bx-[\w-]{{1,60}})[\"']?:[ \t]*(.*)", re.IGNORECASE)
+_LISTED_FLAG = re.compile(rf"(?:-[\w-]{{0,40}}{_WORD}|--header|(?-i:-H))[\"']?(?:, *|\n *- +)(.+)", re.IGNORECASE)
+_BEFORE_VALUE = re.compile(r"(?:[&!]\S*\s+)*(?:[|>].*)?")
+_NAMED_BY_USER = {"members", "models", "transitions"}
+_VARIABLE_NAMES = {"api_key_env", "env", "secrets"}
 
 
-def masked(document: Document) -> str:
-    spans: dict[tuple[int, int], bool] = {}
-    for span, secret in _texts(document.root, secret=False):
-        spans[span] = secret or spans.get(span, False)  # an alias may make a secret of text that stands elsewhere
-    text, parts, done = document.text, [], 0
-    for (start, end), secret in sorted(spans.items()):
-        parts += [_between(text[done:start]), _blanked(text[start:end]) if secret else text[start:end]]
+def masked(text: str, mask: Callable[[str], str] = lambda _: "HIDDEN", also: Iterable[Span] = ()) -> str:
+    """Each credential is replaced by what `mask` makes of it. Lines keep their numbers, and YAML stays valid."""
+    return _replaced(text, [*_by_place(text), *_by_look(text), *also], mask)
+
+
+def scrubbed(sentence: str, also: Iterable[Span] = ()) -> str:
+    """For text that is not YAML, such as a message that may quote some."""
+    return _replaced(sentence, [*_by_look(sentence), *also], lambda _: "HIDDEN")
+
+
+def _replaced(text: str, spans: list[Span], mask: Callable[[str], str]) -> str:
+    merged: list[list[int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(end, merged[-1][1])
+        else:
+            merged.append([start, end])
+    parts, done = [], 0
+    for start, end in merged:
+        parts += [text[done:start], re.sub(r"\S(?:.*\S)?", lambda line: mask(line[0]), text[start:end])]
         done = end
-    text = "".join([*parts, _between(text[done:])])
-    for pattern in _IN_TEXT:
-        text = pattern.sub(r"\1***", text)
-    return text
+    return "".join([*parts, text[done:]])
 
 
-def _texts(node: Node, *, secret: bool) -> Iterator[tuple[tuple[int, int], bool]]:
+def _by_look(text: str) -> Iterator[Span]:
+    yield from (found.span() for found in KEY_SHAPES.finditer(text))
+    yield from (found.span(1) for pattern in _IN_TEXT for found in pattern.finditer(text))
+
+
+def _by_place(text: str) -> Iterator[Span]:
+    try:
+        root, mistakes = parsed(text)
+    except UnreadableError:
+        yield from _by_line(text, re.finditer(r".+", text))
+        return
+    if mistakes:  # the tree lacks a value that was given twice
+        yield from _by_line(text, re.finditer(r".+", text))
+    values = list(_values(root, "", secret=False))
+    yield from (_content(text, node) for node, secret in values if secret)
+    # A setting that was commented out is as secret as it was before.
+    edges = [0, *(edge for span in sorted({node.span for node, _ in values}) for edge in span), len(text)]
+    comment = re.compile(r"#.*")
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        yield from _by_line(text, comment.finditer(text, start, end))
+
+
+def _by_line(text: str, lines: Iterable[re.Match[str]]) -> Iterator[Span]:
+    """Where there is no tree to ask: the rest of a line that names a credential, and the lines indented under it."""
+    under = None
+    for line in lines:
+        indent = len(line[0]) - len(line[0].lstrip("# \t"))
+        if under is not None and indent > under:
+            name = re.match(r"[\"']?[\w-]{1,60}[\"']?: +", line[0][indent:])
+            yield line.start() + indent + (name.end() if name else 0), line.end()
+        elif line[0].strip():
+            setting = _SETTING.search(text, *line.span())
+            under = indent if setting else None
+            if setting and not ("_env" in setting[0].lower()[:5] and names_a_variable(setting[1].strip("\"', "))):
+                yield setting.span(1)
+            if flag := _LISTED_FLAG.search(text, line.start(), _next_end(text, line.end())):
+                yield flag.span(1)
+
+
+def _next_end(text: str, end: int) -> int:
+    return len(text) if (found := text.find("\n", end + 1)) < 0 else found
+
+
+def _values(node: Node, key: str, *, secret: bool) -> Iterator[tuple[Node, bool]]:
+    """Every text in the tree, and whether it is a credential."""
     if isinstance(node.value, str):
-        yield node.span, secret and not node.null
+        if key in _VARIABLE_NAMES:
+            secret = secret or not names_a_variable(node.value)
+        yield node, secret and not node.null and node.value.lower() not in ("true", "false")
     elif isinstance(node.value, list):
         flagged = False
         for item in node.value:
-            yield from _texts(item, secret=secret or flagged)
+            yield from _values(item, key, secret=secret or flagged)
             flagged = isinstance(item.value, str) and bool(_FLAG.fullmatch(item.value))
     else:
-        for key, inner in node.value.items():
-            hide = _CREDENTIAL.search(key) if isinstance(inner.value, str) else key.lower().endswith("headers")
-            yield from _texts(inner, secret=secret or bool(hide))
+        for name, inner in node.value.items():
+            if key == "secrets" or key in _NAMED_BY_USER:
+                yield from _values(inner, key if key == "secrets" else "", secret=secret)
+            else:
+                hide = _CREDENTIAL.search(name) if isinstance(inner.value, str) else name.lower().endswith("headers")
+                yield from _values(inner, keyword(name), secret=secret or bool(hide) or key == "env")
 
 
-def _blanked(spelling: str) -> str:
-    anchor = re.match(r"(&\S+ )?", spelling)
-    assert anchor
-    return f'{anchor[0]}"***"' + "\n" * spelling.count("\n")
-
-
-def _between(text: str) -> str:
-    """Keys, punctuation and comments. A setting that was commented out is as secret as it was before."""
-    return re.sub(r"#.*", lambda comment: _IN_COMMENT.sub(r"\1***", comment[0]), text)
+def _content(text: str, node: Node) -> Span:
+    """A value without its anchor, its quotation marks or the mark that opens a block."""
+    before = _BEFORE_VALUE.match(text, *node.span)
+    assert before
+    start, end = before.end(), node.span[1]
+    return (start + 1, end - 1) if start < end and text[start] in "\"'" else (start, end)

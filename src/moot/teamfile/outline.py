@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -42,6 +43,14 @@ def meant_as_team(path: PurePath, text: str) -> bool:
         return _under(parsed(text)[0], "members") is not None
     except UnreadableError:
         return bool(_AT_THE_TOP.search(text))
+
+
+def renamed(text: str, name: str) -> str:
+    """The text of a team file that has a `name`, with another."""
+    old = _under(parsed(text)[0], "name")
+    assert old
+    spelling = name if re.fullmatch(r"\w[\w -]*\w", name) else json.dumps(name, ensure_ascii=False)
+    return text[: old.span[0]] + spelling + text[old.span[1] :]
 
 
 def _under(node: Node, word: str) -> Node | None:

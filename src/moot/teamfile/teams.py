@@ -136,7 +136,9 @@ def outermost(document: Document, reading: Reading, store: StoreLike) -> Any:
         settings["model"] = reading.model
     # A change to an included file is a change to the team.
     content = "\0".join(one.text for one in reading.documents.values())
-    source = Source(str(document.path), masked(document), hashlib.sha256(content.encode()).hexdigest())
+    source = Source(
+        str(document.path), masked(document.text), hashlib.sha256(content.encode()).hexdigest(), reading.model
+    )
     return _team(place, {"name": document.path.stem, **settings, "source": source, "store": store})
 
 
