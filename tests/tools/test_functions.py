@@ -132,6 +132,14 @@ async def test_context_is_hidden_and_cannot_be_forged():
         await result_of(who, first="x")
 
 
+async def test_an_untyped_parameter_named_context_is_the_context_too():
+    def quote(context: str): ...
+
+    assert properties(lambda context: None) == properties(lambda context=None: None) == {}
+    assert (await result_of(lambda word, context: word + context.member, word="an ")).text == "an agent"
+    assert list(properties(quote)) == list(properties(lambda context="": None)) == ["context"]
+
+
 async def test_what_a_partial_fixes_is_hidden_and_stays_fixed():
     def query(db: sqlite3.Connection, text: str, token: str, **more):
         """Asks."""

@@ -168,6 +168,8 @@ def _documentation(source: Any) -> tuple[str, dict[str, str]]:
 def _annotation(parameter: Parameter, source: Any, place: str) -> Any:
     """Each is resolved alone, so that a name imported only for type checkers matters only where it is needed."""
     if parameter.annotation is Parameter.empty:
+        if parameter.name == "context" and (parameter.default is None or parameter.default is Parameter.empty):
+            return Context
         return type(parameter.default) if type(parameter.default) in (str, bool) else Any
     names = {"Context": Context, "moot": SimpleNamespace(Context=Context)}
     names |= getattr(_code_of(source), "__globals__", {})
