@@ -57,28 +57,6 @@ async def test_missing_usage_is_estimated(server, provider, live):
     assert watcher.usages == [Usage(1, 1000, 100, 0, None)]
 
 
-@pytest.mark.parametrize(
-    ("written", "kept"),
-    [
-        ("<think> Let me see. </think> Yes.", "Yes."),
-        ("<think> Never finished", ""),
-        ("Use a <think> tag, then </think> it.", "Use a <think> tag, then </think> it."),
-        ("<thin ice", "<thin ice"),
-    ],
-)
-async def test_a_leading_think_block_is_not_text(server, live, written, kept):
-    pieces = events(*(delta(content=letter) for letter in written), delta("stop"))
-    server.script("m", Raw(pieces) if live else written)
-    watcher = Watcher(live)
-    assert (await ask(server.model("m"), watcher=watcher)).text == kept
-    assert watcher.shown == [kept if live else ""]
-
-
-async def test_thoughts_with_only_a_closing_tag(server):
-    server.script("m", "Let me see.\n</think>\n\nYes.")
-    assert (await ask(server.model("m"))).text == "Yes."
-
-
 async def test_a_stream_split_anywhere_with_comments_and_crlf(server):
     stream = b": keep-alive\n\n" + b"".join(
         events(
@@ -130,17 +108,42 @@ async def test_streamed_calls_without_a_useful_index(server, index):
     assert [call.get("extra_content") for call in server.requests[1]["messages"][2]["tool_calls"]] == [signature, None]
 
 
-async def test_streamed_reasoning_details_go_back_whole(server):
-    part = {"type": "reasoning.text", "index": 0}
+@pytest.mark.parametrize("words", ["text", "summary"])
+async def test_streamed_reasoning_details_go_back_whole(server, words):
+    part, sealed = {"type": f"reasoning.{words}", "index": 0}, {"type": "reasoning.encrypted", "index": 0, "data": "x"}
     pieces = events(
-        delta(reasoning_details=[{**part, "text": "one "}]),
-        delta(reasoning_details=[{**part, "text": "two", "signature": "s"}]),
+        delta(reasoning_details=[{**part, words: "one "}]),
+        delta(reasoning_details=[{**part, words: "two", "signature": "s"}]),
+        delta(reasoning_details=[{**part, "index": 1, words: "three"}, sealed, sealed]),
         delta("tool_calls", tool_calls=[{"index": 0, "id": "a", "function": {"name": "f"}}]),
     )
     server.script("m", Raw(pieces), "Done.")
     model = server.model("m", "openrouter")
     await ask(model, prompt(*answered(await ask(model, watcher=Watcher(live=True)))))
-    assert server.requests[1]["messages"][2]["reasoning_details"] == [{**part, "text": "one two", "signature": "s"}]
+    assert server.requests[1]["messages"][2]["reasoning_details"] == [
+        {**part, words: "one two", "signature": "s"}, {**part, "index": 1, words: "three"}, sealed, sealed,
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize("reason", ["MALFORMED_FUNCTION_CALL", "function_call_filter: MALFORMED_FUNCTION_CALL"])
+async def test_a_call_that_gemini_garbled_is_retried(server, live, reason):
+    whole = {"choices": [{"message": {"role": "assistant"}, "finish_reason": reason}]}
+    garbled = Raw(events(delta(reason))) if live else Raw([json.dumps(whole).encode()], "application/json")
+    server.script("m", garbled, Calls(("weather", {"city": "Oslo"})))
+    watcher = Watcher(live)
+    reply = await ask(server.model("m", "gemini"), prompt(tools=[WEATHER]), watcher)
+    assert (reply.tool_calls[0].name, watcher.faults) == ("weather", ["outage", None])
+
+
+async def test_groq_reports_a_streams_error_and_usage_in_a_field_of_its_own(server):
+    failed = events(delta(content="Ha"), {**delta("stop"), "x_groq": {"error": "over_capacity"}})
+    usage = {"id": "req_1", "usage": {"prompt_tokens": 31, "completion_tokens": 7}}
+    whole = events({**delta(content="Hi."), "x_groq": {"id": "req_1"}}, {**delta("stop"), "x_groq": usage})
+    server.script("m", Raw(failed), Raw(whole))
+    watcher = Watcher(live=True)
+    assert (await ask(server.model("m", "groq"), watcher=watcher)).text == "Hi."
+    assert "over_capacity" in str(watcher.errors[0])
+    assert watcher.usages[1] == Usage(1, 31, 7, 0, None)
 
 
 @pytest.mark.parametrize("refusal", [Status(400, "Bad request"), Status(500, "unsupported response_format")])

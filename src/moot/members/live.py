@@ -5,10 +5,12 @@ from __future__ import annotations
 from moot.core import events as ev
 from moot.core import words
 from moot.core.errors import ModelError
-from moot.core.labels import own_words
+from moot.core.labels import unlabelled
 from moot.core.ports import Usage
 from moot.core.stage import Meter, Stage
 from moot.core.team import keyword
+
+_LONGEST_LABEL = 400  # with its padding
 
 
 class LiveMeter(Meter):
@@ -16,7 +18,6 @@ class LiveMeter(Meter):
         super().__init__(stage, speaker)
         self._speaker, self._turn = speaker, turn
         self._held = ""
-        self._thinking = False
         self._shown: list[str] = []
 
     @property
@@ -25,12 +26,13 @@ class LiveMeter(Meter):
 
     def token(self, text: str) -> None:
         if not self._shown:
-            self._held += text
-            if self._thinking and ">" not in text:
+            self._held = (self._held + text).lstrip()
+            if words.thinking(self._held):
+                self._held = words.clip(self._held, 60)  # its opening tag, and as much of a closing one as has come
                 return
-            self._thinking = words.thinking(self._held)
-            text = own_words(self._speaker, self._held).lstrip()
-            if self._may_be_preamble(text):
+            self._held = words.without_reasoning(self._held)
+            text = unlabelled(self._speaker, self._held).lstrip()
+            if len(self._held) < _LONGEST_LABEL and self._may_be_preamble(text):
                 return
         self._shown.append(text)
         self.stage.show(ev.Token(self._turn, self._speaker, text))
@@ -50,7 +52,7 @@ class LiveMeter(Meter):
     def discard(self) -> None:
         if self._shown:
             self.stage.show(ev.Discard(self._turn, self._speaker))
-        self._held, self._thinking, self._shown = "", False, []
+        self._held, self._shown = "", []
 
     async def attempt(self, model: str, usage: Usage, seconds: float, error: ModelError | None) -> None:
         if error:

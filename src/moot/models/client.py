@@ -12,7 +12,7 @@ import msgspec
 
 from moot.core.errors import Fault
 from moot.core.model import Model
-from moot.models import http, network
+from moot.models import http, network, sse
 from moot.models.endpoint import Endpoint, locate, passwords, redact
 from moot.models.faults import ADVICE, Failure, Rejection, retry_after
 from moot.models.providers import Provider
@@ -102,14 +102,13 @@ class Client:
     async def _read_events(
         self, connection: http.Connection, reader: Reader, reply: Reply, deadline: asyncio.Timeout
     ) -> None:
-        clock, rest, size = asyncio.get_running_loop().time, b"", 0
+        clock, stream, size = asyncio.get_running_loop().time, sse.Events(), 0
         while True:
             data = await connection.read()
             size += len(data)
-            if size > MAX_STREAM_BYTES or len(rest) > MAX_REPLY_BYTES:
+            if size > MAX_STREAM_BYTES or len(stream.unfinished) > MAX_REPLY_BYTES:
                 raise Broken("a reply too large to be real")
-            *lines, rest = (rest + (data or b"\n")).split(b"\n")
-            events = [event for line in lines if line.startswith(b"data:") and (event := line[5:].strip())]
+            events = stream.feed(data)
             for event in events:
                 reader.event(event)
             if not data:

@@ -8,6 +8,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -56,10 +57,8 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
     """
     if raw in members:
         return Reading(raw)
-    with contextlib.suppress(
-        msgspec.MsgspecError, ValueError, RecursionError
-    ):  # what a server that honours the schema sends
-        if (asked := _as_asked(raw)).next in members:
+    with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
+        if (asked := _as_asked(raw)).next in members:  # what a server that honours the schema sends
             return Reading(asked.next, _brief(asked.why))
     text, options = words.without_reasoning(raw, anywhere=True)[-_LONGEST:], (*members, *others)
     if answers := list(_json_answers(text)):
@@ -105,7 +104,8 @@ def _answer_in(found: Any) -> str | None:
 
 
 def _unescaped(text: str) -> str:
-    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), html.unescape(text))
+    text = re.sub(r"&#?\w{1,32};?", lambda entity: html.unescape(entity[0]), text)  # it raises on a very long number
+    text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), text)
     return re.sub(r"\\([^\w\s]|_)", r"\1", text).replace("\\n", "\n")
 
 
@@ -113,11 +113,19 @@ def _bare(text: str) -> str:
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(maxsize=256)
+def _by_spelling(options: tuple[str, ...]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name in options:
+        names.setdefault(_bare(name).strip(_DECORATION.replace("#", "")), []).append(name)
+    return names
+
+
 def _exactly(text: str, options: tuple[str, ...]) -> str | None:
     if text.strip() in options:
         return text.strip()
     wanted = _bare(text).lstrip(_DECORATION).rstrip(_DECORATION.replace("#", ""))
-    matches = [name for name in options if wanted and wanted == _bare(name).strip(_DECORATION.replace("#", ""))]
+    matches = _by_spelling(options).get(wanted, []) if wanted else []
     return matches[0] if len(matches) == 1 else None
 
 

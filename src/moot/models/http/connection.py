@@ -12,6 +12,7 @@ from typing import cast
 from httptools import HttpParserError, HttpParserUpgrade, HttpResponseParser
 
 MAX_OVERHEAD = 2**18  # bytes of headers, trailers or padding in a row
+ONE_INFLATION = 2**18  # bytes at a time, so that a caller can refuse a body that inflates without end
 ONE_WRITE = 2**15  # up to here, joining head and body is cheaper than a second system call
 
 
@@ -29,7 +30,7 @@ class Response:
     def __init__(self) -> None:
         self.status = 0
         self.headers: dict[str, str] = {}
-        self.pieces: list[bytes] = []
+        self.pieces: list[bytes] = []  # as sent, so perhaps compressed
         self.whole = self.broken = self.keep_alive = False
         self._overhead = 0
         self._inflate: zlib._Decompress | None = None
@@ -58,6 +59,18 @@ class Response:
         self.whole = self.whole or (cleanly and self.status > 0 and not framed and not self.broken)
         self.broken, self.keep_alive, self._parser = not self.whole, False, None
 
+    def take(self) -> bytes:
+        """The part of the body that has come since the last time, which may be nothing."""
+        data = b"".join(self.pieces)
+        self.pieces.clear()
+        if not self._inflate:
+            return data
+        try:
+            return self._inflate.decompress(self._inflate.unconsumed_tail + data, ONE_INFLATION)
+        except zlib.error:
+            self.keep_alive = False
+            raise Dropped from None
+
     def on_message_begin(self) -> None:
         if self.whole:
             raise Dropped  # a second response to one request; this stops the parser
@@ -76,8 +89,8 @@ class Response:
             self._inflate = zlib.decompressobj(wbits=zlib.MAX_WBITS | 32)
 
     def on_body(self, data: bytes) -> None:
-        self._overhead = 0
-        if data := self._inflate.decompress(data) if self._inflate else data:
+        if not (self._inflate and self._inflate.eof):  # whatever follows a compressed body is padding
+            self._overhead = 0
             self.pieces.append(data)
 
     def on_message_complete(self) -> None:
@@ -115,10 +128,8 @@ class Connection(asyncio.BufferedProtocol):
     async def read(self) -> bytes:
         """As much of the body as has come, and b"" at its end."""
         response = self._response
-        while not (response.pieces or response.whole):
+        while not ((data := response.take()) or response.whole):
             await self._more()
-        data = b"".join(response.pieces)
-        response.pieces.clear()
         return data
 
     async def start_tls(self, context: ssl.SSLContext, host: str) -> None:

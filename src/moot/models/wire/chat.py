@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 import msgspec
@@ -134,10 +135,9 @@ _decode = msgspec.json.Decoder(_Body, strict=False).decode
 
 @dataclass(slots=True)
 class _Draft:
-    index: int | None
     id: str = ""
     name: str = ""
-    arguments: str = ""
+    arguments: list[str] = field(default_factory=list)
     extra: Any = None
 
 
@@ -145,7 +145,9 @@ class Reader:
     def __init__(self, reply: Reply) -> None:
         self._reply = reply
         self._drafts: list[_Draft] = []
-        self._private: dict[str, Any] = {}
+        self._at: dict[int | None, _Draft] = {}  # the latest with each index; under None, the latest of all
+        self._reasoning: list[str] = []
+        self._details: list[dict[str, Any]] = []
         self._done = False
 
     def whole(self, data: bytes | bytearray) -> None:
@@ -170,11 +172,17 @@ class Reader:
     def close(self) -> None:
         if not self._reply.finished:
             raise wire.Broken(by_streaming=self._done)
-        if self._drafts:
-            self._reply.calls = [ToolCall(draft.id, draft.name, draft.arguments) for draft in self._drafts]
-            if any(draft.extra for draft in self._drafts):
-                self._private["extras"] = [draft.extra for draft in self._drafts]
-            self._reply.private = {"chat": self._private} if self._private else None
+        if not self._drafts:
+            return
+        self._reply.calls = [ToolCall(draft.id, draft.name, "".join(draft.arguments)) for draft in self._drafts]
+        private: dict[str, Any] = {}
+        if self._reasoning:
+            private["reasoning_content"] = "".join(self._reasoning)
+        if self._details:
+            private["reasoning_details"] = _whole_details(self._details)
+        if any(draft.extra for draft in self._drafts):
+            private["extras"] = [draft.extra for draft in self._drafts]
+        self._reply.private = {"chat": private} if private else None
 
     def _choice(self, data: bytes | bytearray) -> _Choice | None:
         body = _decode(data)
@@ -197,22 +205,22 @@ class Reader:
         if message.refusal:
             self._reply.refusal = "a refusal"
         if message.reasoning_content is not None:
-            self._private["reasoning_content"] = self._private.get("reasoning_content", "") + message.reasoning_content
-        for detail in message.reasoning_details or ():
-            _add_detail(self._private.setdefault("reasoning_details", []), detail)
+            self._reasoning.append(message.reasoning_content)
+        self._details += message.reasoning_details or ()
         for call in message.tool_calls or ():
             self._add_call(call)
 
     def _add_call(self, call: _Call) -> None:
         function = call.function or _Function()
-        draft = next((draft for draft in reversed(self._drafts) if call.index in (None, draft.index)), None)
+        draft = self._at.get(call.index)
         # Some servers give every call the same index, or none: then a new id or a second name starts the next call.
         if draft is None or (function.name and draft.name and (call.id != draft.id if call.id else call.index is None)):
-            self._drafts.append(draft := _Draft(call.index))
+            draft = self._at[call.index] = self._at[None] = _Draft()
+            self._drafts.append(draft)
         draft.id = draft.id or call.id or ""
         draft.name = draft.name or function.name or ""
         draft.extra = call.extra_content or draft.extra
-        draft.arguments += wire.arguments_text(function.arguments)
+        draft.arguments.append(wire.arguments_text(function.arguments))
 
     def _finish(self, reason: str | None) -> None:
         if reason in ("error", "abort", "insufficient_system_resource") or "MALFORMED_FUNCTION_CALL" in (reason or ""):
@@ -223,12 +231,13 @@ class Reader:
             self._reply.refusal = "a content filter"
 
 
-def _add_detail(details: list[dict[str, Any]], detail: dict[str, Any]) -> None:
+def _whole_details(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
-    last = details[-1] if details else {}
-    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(detail.get("type")))
-    if field and last.get("type") == detail.get("type") and last.get("index") == detail.get("index"):
-        text = f"{last.get(field) or ''}{detail.get(field) or ''}"
-        last |= {key: value for key, value in detail.items() if value} | {field: text}
-    else:
-        details.append(detail)
+    details: list[dict[str, Any]] = []
+    for (kind, _), group in groupby(pieces, lambda piece: (str(piece.get("type")), piece.get("index"))):
+        run = list(group)
+        if words := {"reasoning.text": "text", "reasoning.summary": "summary"}.get(kind):
+            filled = {key: value for piece in run for key, value in piece.items() if value}
+            run = [run[0] | filled | {words: "".join(str(piece.get(words) or "") for piece in run)}]
+        details += run
+    return details

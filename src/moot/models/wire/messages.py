@@ -132,7 +132,7 @@ _decode = msgspec.json.Decoder(_Body).decode
 class Reader:
     def __init__(self, reply: Reply) -> None:
         self._reply = reply
-        self._blocks: dict[int, _Block] = {}
+        self._blocks: dict[int, list[_Block]] = {}  # each block's start, then its deltas
         self._usage: dict[str, int] = {}
 
     def whole(self, data: bytes | bytearray) -> None:
@@ -152,18 +152,15 @@ class Reader:
         elif (delta := body.delta) and delta.stop_reason:
             self._finish(delta.stop_reason)
         elif delta and body.type == "content_block_delta":
-            if (block := self._blocks.get(body.index)) is None:
+            if body.index not in self._blocks:
                 raise wire.Broken
+            self._blocks[body.index].append(delta)
             self._reply.say(delta.text)
-            block.text += delta.text
-            block.thinking += delta.thinking
-            block.signature += delta.signature
-            block.partial_json += delta.partial_json
 
     def close(self) -> None:
         if not self._reply.finished:
             raise wire.Broken
-        blocks = self._blocks.values()
+        blocks = [_joined(pieces) for pieces in self._blocks.values()]
         self._reply.calls = [_call(block) for block in blocks if block.type == "tool_use"]
         if any(block.type in ("thinking", "redacted_thinking") for block in blocks):
             self._reply.private = {"messages": [sent for block in blocks if (sent := _as_sent(block))]}
@@ -179,7 +176,7 @@ class Reader:
         return body
 
     def _start(self, index: int, block: _Block) -> None:
-        self._blocks[index] = block
+        self._blocks[index] = [block]
         if block.type == "text":
             self._reply.say(block.text)
 
@@ -190,6 +187,11 @@ class Reader:
         self._reply.truncated = reason in ("max_tokens", "model_context_window_exceeded")
         if reason == "refusal":
             self._reply.refusal = "a refusal"
+
+
+def _joined(pieces: list[_Block]) -> _Block:
+    growing = ("text", "thinking", "signature", "partial_json")
+    return msgspec.structs.replace(pieces[0], **{key: "".join(getattr(p, key) for p in pieces) for key in growing})
 
 
 def _call(block: _Block) -> ToolCall:
