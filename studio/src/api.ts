@@ -16,7 +16,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Fires "unauthorized", "unreachable" or "reached" after each request, for the app's frame. */
+/** Fires "refused", "unreachable" or "reached" after each request, for the app's frame. */
 export const connection = new EventTarget();
 
 interface Options {
@@ -39,7 +39,9 @@ async function failure(response: Response): Promise<ApiError> {
 /** Sends a Blob as it is, and any other body as JSON. Throws ApiError unless the answer is a success. */
 export async function request(method: string, path: string, options: Options = {}): Promise<Response> {
   const { body, signal } = options;
-  const headers = new Headers({ Authorization: `Bearer ${token.get() ?? ""}`, ...options.headers });
+  // A mistyped token may hold characters that no header can.
+  const bearer = (token.get() ?? "").replace(/[^ -~]/g, "?");
+  const headers = new Headers({ Authorization: `Bearer ${bearer}`, ...options.headers });
   if (body) headers.set("Content-Type", body instanceof Blob ? "application/octet-stream" : "application/json");
   const sent = body instanceof Blob ? body : body && JSON.stringify(body);
   const response = await fetch(path, { method, headers, signal, body: sent, cache: "no-store" }).catch((error) => {
@@ -47,7 +49,7 @@ export async function request(method: string, path: string, options: Options = {
     connection.dispatchEvent(new Event("unreachable"));
     throw new ApiError("The server cannot be reached. Check that moot serve is still running.", 0, "unreachable");
   });
-  connection.dispatchEvent(new Event(response.status === 401 ? "unauthorized" : "reached"));
+  connection.dispatchEvent(new Event(response.status === 401 ? "refused" : "reached"));
   if (!response.ok) throw await failure(response);
   return response;
 }

@@ -15,10 +15,10 @@ export function tokenIn(link: string): string | null {
 }
 
 /** Moves a token out of the address, so that it stays out of history and screenshots. */
-export function adoptToken(): boolean {
+export function adoptToken(returnTo = ""): boolean {
   const found = location.hash.startsWith("#token=") ? tokenIn(location.hash) : null;
   if (found === null) return false;
   token.set(found);
-  history.replaceState(null, "", "#/");
+  history.replaceState(null, "", returnTo || "#/");
   return true;
 }

@@ -1,0 +1,67 @@
+import { Compass, Eye } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { ChatPage, ComparePage } from "../chat";
+import { TeamPage } from "../editor/TeamPage";
+import { Home } from "../home/Home";
+import { href, useRoute, type Route } from "../router";
+import { useSession } from "../session";
+import { EmptyState, ErrorState, LinkButton } from "../ui";
+
+const goHome = <LinkButton href={href.home}>Go to your teams</LinkButton>;
+
+export function Pages({ hidden }: { hidden: boolean }) {
+  const route = useRoute();
+  // A team's page stays as it is when only the chat beside it changes.
+  const key = JSON.stringify({ ...route, chat: undefined });
+  return (
+    <Main key={key} hidden={hidden}>
+      <Page route={route} />
+    </Main>
+  );
+}
+
+function Main({ hidden, children }: { hidden: boolean; children: ComponentChildren }) {
+  const main = useRef<HTMLElement>(null);
+  const [error, retry] = useErrorBoundary((fault) => reportError(fault)) as [unknown, () => void];
+  // So that keys scroll the new page, and Tab starts from its top.
+  useLayoutEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus();
+  }, []);
+  return (
+    <main ref={main} class="frame-page" tabIndex={-1} hidden={hidden}>
+      {error ? (
+        <ErrorState title="This page ran into a fault" error={error} onRetry={retry} actions={goHome} />
+      ) : (
+        children
+      )}
+    </main>
+  );
+}
+
+function Page({ route }: { route: Route }) {
+  const { editing } = useSession();
+  switch (route.page) {
+    case "home":
+      return <Home />;
+    case "team":
+      return <TeamPage file={route.file} chat={route.chat} />;
+    case "new":
+      if (editing) return <TeamPage file={null} />;
+      return (
+        <EmptyState icon={Eye} title="This server is read-only" actions={goHome}>
+          Its teams can be run, but none can be added.
+        </EmptyState>
+      );
+    case "chat":
+      return <ChatPage id={route.id} />;
+    case "compare":
+      return <ComparePage a={route.a} b={route.b} />;
+    case "missing":
+      return (
+        <EmptyState icon={Compass} title="There is no such page" actions={goHome}>
+          The address may be mistyped, or cut short.
+        </EmptyState>
+      );
+  }
+}

@@ -1,0 +1,35 @@
+import { useState } from "preact/hooks";
+import { tokenIn } from "../token";
+import { Button, Field, Input, Logo } from "../ui";
+
+const REFUSED = "The server does not accept that token. It may have a new one since it last started.";
+
+export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token: string) => Promise<void> }) {
+  const [text, setText] = useState("");
+  const [busy, setBusy] = useState(false);
+
+  async function submit(event: Event) {
+    event.preventDefault();
+    setBusy(true);
+    await onToken(tokenIn(text) ?? text.trim());
+    setBusy(false);
+  }
+
+  return (
+    <form class="sign-in card" onSubmit={submit}>
+      <Logo size={40} />
+      <div class="stack">
+        <h1>Sign in to moot</h1>
+        <p>
+          Open the link that <code>moot serve</code> printed when it started, or paste it here. There is no account.
+        </p>
+      </div>
+      <Field label="Link or token" error={refused && !busy ? REFUSED : null}>
+        <Input type="password" autocomplete="off" autofocus required pattern=".*\S.*" value={text} onValue={setText} />
+      </Field>
+      <Button type="submit" variant="primary" busy={busy}>
+        Sign in
+      </Button>
+    </form>
+  );
+}

@@ -1,0 +1,153 @@
+import { MessagesSquare, Trash2 } from "lucide-preact";
+import { useRef, useState } from "preact/hooks";
+import { api, type ChatFilter, type Status, type Summary } from "../api";
+import { href } from "../router";
+import {
+  ago,
+  Button,
+  Confirm,
+  count,
+  dateTime,
+  EmptyState,
+  ErrorState,
+  IconButton,
+  Loading,
+  messageOf,
+  money,
+  Notice,
+  plural,
+  Select,
+  StatusBadge,
+  toast,
+} from "../ui";
+import { useChats } from "./useChats";
+
+const STATUSES = [
+  { value: "", label: "Any status" },
+  { value: "running", label: "Running" },
+  { value: "waiting", label: "Waiting for you" },
+  { value: "finished", label: "Ended" },
+  { value: "failed", label: "Failed" },
+] as const;
+
+export function Chats({ search, hideIfNone }: { search: string; hideIfNone: boolean }) {
+  const [status, setStatus] = useState<Status | "">("");
+  const [doomed, setDoomed] = useState<Summary>();
+  const heading = useRef<HTMLHeadingElement>(null);
+  const { chats, filter, error, reload, more } = useChats({ search, status: status || undefined });
+  const any = Boolean(chats?.length || status || filter?.status);
+  if (hideIfNone && !any) return null;
+
+  function deleted() {
+    setDoomed(undefined);
+    reload();
+    toast("The chat was deleted.");
+    // The button that had the focus goes with its row.
+    setTimeout(() => heading.current?.focus({ preventScroll: true }));
+  }
+
+  return (
+    <section class="home-section" aria-labelledby="home-chats">
+      <div class="row">
+        <h2 id="home-chats" ref={heading} class="grow" tabIndex={-1}>
+          Recent chats
+        </h2>
+        {any && (
+          <Select class="chats-filter" aria-label="Status" value={status} options={STATUSES} onValue={setStatus} />
+        )}
+      </div>
+      {chats && error ? <Notice tone="warn">This list may be out of date. {messageOf(error)}</Notice> : null}
+      {!chats && (error ? <ErrorState title="The chats did not load" error={error} onRetry={reload} /> : <Loading />)}
+      {filter && !chats?.length && <NoChats {...filter} />}
+      {chats?.length ? (
+        <ul class="card plain-list">
+          {chats.map((chat) => (
+            <ChatRow key={chat.id} chat={chat} onDelete={() => setDoomed(chat)} />
+          ))}
+        </ul>
+      ) : null}
+      {more && (
+        <Button class="home-more" variant="ghost" onClick={more}>
+          Show more chats
+        </Button>
+      )}
+      {doomed && <DeleteChat chat={doomed} onClose={() => setDoomed(undefined)} onDeleted={deleted} />}
+    </section>
+  );
+}
+
+function NoChats({ search, status }: ChatFilter) {
+  if (search)
+    return (
+      <p class="home-none">
+        No chat {status && "with that status "}matches “{search}”.
+      </p>
+    );
+  if (status) return <p class="home-none">No chat has that status.</p>;
+  return (
+    <div class="home-none">
+      <EmptyState icon={MessagesSquare} title="No chats yet">
+        Open a team and send it a message. A dry run needs no key.
+      </EmptyState>
+    </div>
+  );
+}
+
+const taskOf = (chat: Summary) => chat.task.trim() || "(no opening message)";
+
+function ChatRow({ chat, onDelete }: { chat: Summary; onDelete: () => void }) {
+  return (
+    <li class="chats-row">
+      <div class="chats-what">
+        <a class="cover truncate" href={href.chat(chat.id)}>
+          {taskOf(chat)}
+        </a>
+        <p class="tile-facts truncate">
+          {chat.team} · {plural(chat.turns, "turn")} · {count(chat.tokens)} tokens
+        </p>
+      </div>
+      <span class="chats-status">
+        <StatusBadge status={chat.status} reason={chat.reason} />
+      </span>
+      <span class={chat.usd ? "chats-cost numeric" : "chats-cost muted"}>{money(chat.usd)}</span>
+      <time
+        class="chats-when muted"
+        dateTime={new Date(chat.updated * 1000).toISOString()}
+        title={dateTime(chat.updated)}
+      >
+        {ago(chat.updated)}
+      </time>
+      <IconButton
+        small
+        class="chats-delete"
+        icon={Trash2}
+        label="Delete chat"
+        aria-description={taskOf(chat)}
+        onClick={onDelete}
+      />
+    </li>
+  );
+}
+
+function DeleteChat({ chat, onClose, onDeleted }: { chat: Summary; onClose: () => void; onDeleted: () => void }) {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<unknown>();
+
+  function confirm() {
+    setBusy(true);
+    api
+      .deleteChat(chat.id)
+      .then(onDeleted, setError)
+      .finally(() => setBusy(false));
+  }
+
+  return (
+    <Confirm title="Delete this chat?" action="Delete" busy={busy} onConfirm={confirm} onClose={onClose}>
+      <p class="home-quote">{taskOf(chat)}</p>
+      <p>
+        Its messages and decisions go with it, and so does anything the team learned from it. This cannot be undone.
+      </p>
+      {error ? <Notice tone="danger">{messageOf(error)}</Notice> : null}
+    </Confirm>
+  );
+}

@@ -1,0 +1,78 @@
+import { useState } from "preact/hooks";
+import { api, type Example } from "../api";
+import { href, navigate } from "../router";
+import { Avatar, Button, Dialog, ErrorState, messageOf, Notice, useLoad } from "../ui";
+import { Circle } from "./Circle";
+import { matches } from "./matches";
+
+export function Gallery({ search }: { search: string }) {
+  const { data, error, reload } = useLoad(api.examples);
+  const [opened, setOpened] = useState<Example>();
+  const found = data?.filter((example) => matches(search, example.name, example.description, ...example.members));
+  if (!found?.length && !error) return null;
+  return (
+    <section class="home-section" aria-labelledby="home-examples">
+      <h2 id="home-examples">Start from an example</h2>
+      {!found && <ErrorState title="The examples did not load" error={error} onRetry={reload} />}
+      <ul class="home-grid plain-list">
+        {found?.map((example) => (
+          <li key={example.id} class="tile example">
+            <Circle members={example.members} size={56} />
+            <div class="tile-text">
+              <h3 class="truncate">
+                <button type="button" class="cover" onClick={() => setOpened(example)}>
+                  {example.name}
+                </button>
+              </h3>
+              <p class="tile-about">{example.description}</p>
+            </div>
+          </li>
+        ))}
+      </ul>
+      {opened && <Preview example={opened} onClose={() => setOpened(undefined)} />}
+    </section>
+  );
+}
+
+function Preview({ example, onClose }: { example: Example; onClose: () => void }) {
+  const [busy, setBusy] = useState(false);
+  const [error, setError] = useState<unknown>();
+
+  function copy() {
+    setBusy(true);
+    api
+      .copyExample(example.id)
+      .then(({ file }) => navigate(href.team(file)), setError)
+      .finally(() => setBusy(false));
+  }
+
+  const actions = (
+    <>
+      <span class="grow muted small">You get a copy to change.</span>
+      <Button variant="primary" autofocus busy={busy} onClick={copy}>
+        Add to my teams
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={example.name} onClose={onClose} actions={actions}>
+      <p>{example.description}</p>
+      <h3 class="home-label">Members</h3>
+      <ul class="preview-members plain-list">
+        {example.members.map((name) => (
+          <li key={name} class="row">
+            <Avatar name={name} roster={example.members} size={24} />
+            {name}
+          </li>
+        ))}
+      </ul>
+      {example.task && (
+        <>
+          <h3 class="home-label">Something to ask</h3>
+          <p class="home-quote">{example.task}</p>
+        </>
+      )}
+      {error ? <Notice tone="danger">{messageOf(error)}</Notice> : null}
+    </Dialog>
+  );
+}

@@ -1,0 +1,99 @@
+import { ArrowRight } from "lucide-preact";
+import type { Imported, ImportNote } from "../api";
+import { href } from "../router";
+import { Badge, Button, Dialog, LinkButton, Notice, plural, type Tone } from "../ui";
+
+/** What became of one file. */
+export interface Outcome {
+  source: string;
+  teams: Imported[];
+  error?: string;
+}
+
+const GROUPS: { outcome: ImportNote["outcome"]; title: string; tone: Tone }[] = [
+  { outcome: "needed", title: "Before you run it", tone: "info" },
+  { outcome: "dropped", title: "Dropped", tone: "danger" },
+  { outcome: "changed", title: "Changed", tone: "warn" },
+  { outcome: "kept", title: "Kept", tone: "ok" },
+];
+
+export function ImportReport({ outcomes, onClose }: { outcomes: Outcome[]; onClose: () => void }) {
+  const teams = outcomes.flatMap((outcome) => outcome.teams);
+  const written = teams.flatMap((team) => team.file ?? []);
+  const only = teams.length === 1 ? written[0] : undefined;
+  const actions = (
+    <>
+      <Button onClick={onClose}>Done</Button>
+      {only && (
+        <LinkButton variant="primary" href={href.team(only)}>
+          Open the team
+          <ArrowRight />
+        </LinkButton>
+      )}
+    </>
+  );
+  const title = written.length ? `Imported ${plural(written.length, "team")}` : "Nothing was imported";
+  return (
+    <Dialog wide={teams.length > 0} title={title} onClose={onClose} actions={actions}>
+      {outcomes.map(
+        ({ source, error }) =>
+          error && (
+            <Notice tone="danger">
+              <strong>{source}</strong>: {error}
+            </Notice>
+          ),
+      )}
+      {!teams.length && (
+        <p class="muted">moot reads Waldiez flows that have a group manager, and AutoGen Studio teams and galleries.</p>
+      )}
+      {teams.map((team) => (
+        <TeamReport team={team} linked={!only} />
+      ))}
+    </Dialog>
+  );
+}
+
+function TeamReport({ team, linked }: { team: Imported; linked: boolean }) {
+  return (
+    <section class="imported">
+      <div class="imported-head row">
+        <div class="grow">
+          <h3>{team.name}</h3>
+          <p class="tile-facts">{team.file ? `Saved as ${team.file}` : "Not imported"}</p>
+        </div>
+        {linked && team.file && (
+          <LinkButton small href={href.team(team.file)}>
+            Open<span class="sr-only"> {team.name}</span>
+          </LinkButton>
+        )}
+      </div>
+      {GROUPS.map(({ outcome, title, tone }) => {
+        const notes = team.notes.filter((note) => note.outcome === outcome);
+        return (
+          notes.length > 0 && (
+            <details key={outcome} open={outcome !== "kept"}>
+              <summary>
+                {title} <Badge tone={tone}>{notes.length}</Badge>
+              </summary>
+              <Notes notes={notes} />
+            </details>
+          )
+        );
+      })}
+    </section>
+  );
+}
+
+function Notes({ notes }: { notes: ImportNote[] }) {
+  const subjects = [...new Set(notes.map((note) => note.subject))];
+  return (
+    <dl>
+      {subjects.map((subject) => (
+        <div key={subject}>
+          <dt>{subject}</dt>
+          {notes.map((note) => note.subject === subject && <dd>{note.text}</dd>)}
+        </div>
+      ))}
+    </dl>
+  );
+}

@@ -1,0 +1,71 @@
+import { CircleAlert, Users } from "lucide-preact";
+import { useState } from "preact/hooks";
+import type { TeamEntry } from "../api";
+import { href } from "../router";
+import { Badge, Button, count, EmptyState, ErrorState, plural, type Loaded } from "../ui";
+import { Circle } from "./Circle";
+import { matches } from "./matches";
+
+const AT_FIRST = 9;
+
+export function Teams({ teams: { data, error, reload }, search }: { teams: Loaded<TeamEntry[]>; search: string }) {
+  const [all, setAll] = useState(false);
+  if (!data)
+    return (
+      <div class="card">
+        <ErrorState title="The teams did not load" error={error} onRetry={reload} />
+      </div>
+    );
+  const found = data.filter((team) => matches(search, team.name, team.file, team.description, ...team.members));
+  if (!found.length && search) return <p class="home-none">No team matches “{search}”.</p>;
+  if (!found.length) {
+    return (
+      <div class="card">
+        <EmptyState icon={Users} title="No teams yet">
+          Team files that are put in the server's folder appear here.
+        </EmptyState>
+      </div>
+    );
+  }
+  const shown = all ? found : found.slice(0, AT_FIRST);
+  return (
+    <>
+      <ul class="home-grid plain-list" aria-label="Teams">
+        {shown.map((team) => (
+          <TeamCard key={team.file} team={team} />
+        ))}
+      </ul>
+      {shown.length < found.length && (
+        <Button class="home-more" variant="ghost" onClick={() => setAll(true)}>
+          Show all {count(found.length)} teams
+        </Button>
+      )}
+    </>
+  );
+}
+
+function TeamCard({ team }: { team: TeamEntry }) {
+  return (
+    <li class="tile card">
+      <Circle members={team.members} />
+      <div class="tile-text">
+        <div class="row">
+          <h2 class="tile-name truncate">
+            <a class="cover" href={href.team(team.file)}>
+              {team.name}
+            </a>
+          </h2>
+          {team.errors > 0 && (
+            <Badge tone="danger" icon={CircleAlert}>
+              {plural(team.errors, "mistake")}
+            </Badge>
+          )}
+        </div>
+        <p class="tile-about">{team.description || team.members.join(", ")}</p>
+        <p class="tile-facts truncate">
+          {plural(team.members.length, "member")} · {team.file}
+        </p>
+      </div>
+    </li>
+  );
+}

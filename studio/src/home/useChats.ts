@@ -1,0 +1,35 @@
+import { useState } from "preact/hooks";
+import { api, type ChatFilter, type Summary } from "../api";
+import { useLoad } from "../ui";
+import { useRefresh } from "./useRefresh";
+
+const AT_FIRST = 8;
+const MORE = 25;
+const PAGE = 100;
+const TYPING_MS = 150;
+
+async function latest(filter: ChatFilter, wanted: number, signal: AbortSignal): Promise<Summary[]> {
+  const chats: Summary[] = [];
+  while (chats.length < wanted) {
+    const limit = Math.min(PAGE, wanted - chats.length);
+    const page = await api.chats({ ...filter, limit, before: chats.at(-1)?.updated }, signal);
+    chats.push(...page);
+    if (page.length < limit) break;
+  }
+  return chats;
+}
+
+/** The latest chats that fit a filter, kept up to date. `more` is there while some are left out. */
+export function useChats(filter: ChatFilter) {
+  const [wanted, setWanted] = useState(AT_FIRST);
+  const { data, error, reload } = useLoad(
+    async (signal) => {
+      if (filter.search) await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
+      const found = await latest(filter, wanted + 1, signal);
+      return { chats: found.slice(0, wanted), cut: found.length > wanted, filter };
+    },
+    [filter.search, filter.status, wanted],
+  );
+  useRefresh(reload, data?.chats.some((chat) => chat.status === "running") ? 3 : 15);
+  return { ...data, error, reload, more: data?.cut ? () => setWanted(wanted + MORE) : undefined };
+}
