@@ -1,17 +1,24 @@
-"""Temporal's development server on a free loopback port.
+"""Temporal's development server on a free loopback port, and real workers.
 
 address = shared().address          # the one server that this process keeps; give each test its own task queue
 with TemporalServer() as temporal:  # a server of one's own, which keeps its workflows across a restart
     temporal.restart()
+with Working(folder, "--store", url, "--temporal", address).ready() as worker:
+    worker.signal(signal.SIGSTOP)
 """
 
 import atexit
 import functools
+import json
+import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+import urllib.error
+import urllib.request
 from pathlib import Path
 
 
@@ -97,3 +104,60 @@ def shared():
     atexit.register(temporal.remove)
     temporal.start()
     return temporal
+
+
+class Working:
+    """A `moot worker` in a process of its own."""
+
+    def __init__(self, folder, *options, env=None):
+        self._scratch = tempfile.TemporaryDirectory(prefix="moot-worker-")
+        self._log = Path(self._scratch.name, "log")
+        command = [sys.executable, "-m", "moot", "worker", folder, "--json", "--port", 0, *options]
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                list(map(str, command)), stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=os.environ | (env or {})
+            )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self._scratch.cleanup()
+
+    def signal(self, number):
+        self.process.send_signal(number)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def records(self, start=""):
+        """The records whose message starts so. Every finished line of the log must be JSON."""
+        found = [json.loads(line) for line in self.log.split("\n")[:-1]]
+        return [record for record in found if record["message"].startswith(start)]
+
+    def logged(self, start, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not (found := self.records(start)):
+            assert self.process.poll() is None and time.monotonic() < deadline, f"no '{start}' in:\n{self.log}"
+            time.sleep(0.05)
+        return found[0]
+
+    def ready(self):
+        self.logged("taking chats")
+        return self
+
+    def get(self, path):
+        """A probe's status and text."""
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        try:
+            response = direct.open(f"http://127.0.0.1:{self.logged('serving')['port']}{path}", timeout=30)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            return response.status, response.read().decode()

@@ -20,7 +20,9 @@ _SETTINGS = {
     "cert": ("FILE", "A client certificate, for mutual TLS."),
     "key": ("FILE", "That certificate's private key."),
     "server_name": ("NAME", "The name on Temporal's certificate, if it is not HOST."),
+    "heartbeat": ("SECONDS", "How long a worker may be silent before its chats go to others. Default: 5."),
 }
+_TYPES = {None: bool, "SECONDS": float}
 
 
 def _flag(setting: str) -> str:
@@ -32,13 +34,16 @@ def temporal_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_temporal(*args: Any, temporal: str | None, **options: Any) -> None:
-        given = {name: value for name in _SETTINGS if (value := options.pop(f"temporal_{name}")) not in (None, False)}
+        values = {name: options.pop(f"temporal_{name}") for name in _SETTINGS}
+        given = {name: value for name, value in values.items() if value is not None and value is not False}
         if given and temporal is None:
             raise InputError(f"{_flag(next(iter(given)))} needs --temporal HOST:PORT")
         command(*args, temporal=None if temporal is None else Temporal(temporal, **given), **options)
 
     for name, (metavar, text) in reversed(_SETTINGS.items()):
         variable = f"MOOT_TEMPORAL_{name.upper()}"
-        click.option(_flag(name), metavar=metavar, is_flag=metavar is None, envvar=variable, help=text)(with_temporal)
+        kind = _TYPES.get(metavar, str)
+        option = click.option(_flag(name), metavar=metavar, type=kind, is_flag=kind is bool, envvar=variable, help=text)
+        option(with_temporal)
     text = "Temporal, which hands chats to workers. Default: $MOOT_TEMPORAL."
     return click.option("--temporal", metavar="HOST:PORT", envvar="MOOT_TEMPORAL", help=text)(with_temporal)

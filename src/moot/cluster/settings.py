@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from moot.core.errors import InputError
+from moot.stores import Store
+from moot.stores.memory import MemoryStore
 
 API_KEY_VARIABLE = "TEMPORAL_API_KEY"
 _ADDRESS = re.compile(r"(?:[A-Za-z0-9_.-]+|\[[0-9A-Fa-f:.]+\]):([0-9]{1,5})")
@@ -25,6 +27,7 @@ class Temporal:
     """A Temporal service. Everything that shares a store must share its `namespace` and `task_queue` too.
 
     `ca`, `cert` and `key` are PEM files. Any of them, a `server_name` or an `api_key` turns `tls` on.
+    `heartbeat` is the seconds for which a worker may be silent before its chats go to others.
     """
 
     address: str
@@ -36,6 +39,7 @@ class Temporal:
     key: File | None = field(default=None, repr=False)  # in case it is the key itself
     server_name: str | None = None
     api_key: str | None = field(default_factory=_key_in_environment, repr=False)
+    heartbeat: float = 5.0
 
     def __post_init__(self) -> None:
         found = _ADDRESS.fullmatch(self.address)
@@ -48,6 +52,8 @@ class Temporal:
             raise InputError(f"Temporal's API key holds a space or a character that no key has; see {API_KEY_VARIABLE}")
         if bool(self.cert) != bool(self.key):
             raise InputError("a client certificate for Temporal needs its key, and a key its certificate; give both")
+        if not 1 <= self.heartbeat <= 3600:
+            raise InputError("Temporal's heartbeat must be from 1 to 3,600 seconds")
         self._check_files()
 
     @property
@@ -72,3 +78,9 @@ class Temporal:
                 context.load_cert_chain(self.cert, self.key, password="")
         except ssl.SSLError:
             raise InputError(f"{self.cert} and its key must be PEM files that match, with no passphrase") from None
+
+
+def shared_store(store: Store) -> Store:
+    if isinstance(store, MemoryStore):
+        raise InputError("a store in memory cannot be shared with other processes; give a postgresql:// URL")
+    return store

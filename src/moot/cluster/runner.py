@@ -1,0 +1,67 @@
+"""Handing chats to workers, and finding those that nobody handed over."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import time
+
+from moot.cluster.link import Link
+from moot.cluster.settings import Temporal
+from moot.core.errors import StoreError, UnavailableError
+from moot.core.events import Started
+from moot.service.logs import log
+from moot.stores import Store
+
+SWEEP = 5.0  # seconds between looks for chats that were stored and never woken
+_IN_HAND = 20  # a sweep ends once it has met this many chats that only wait their turn, so a backlog costs little
+
+
+class TemporalRunner:
+    """A `service.runner.Runner` that runs nothing itself."""
+
+    def __init__(self, temporal: Temporal, store: Store) -> None:
+        self._link, self._store = Link(temporal), store
+        self._sweeper: asyncio.Task[None] | None = None
+        self._looked: dict[str, float] = {}  # when each unattended chat was last asked after
+
+    async def start(self) -> None:
+        self._sweeper = asyncio.create_task(self._keep_sweeping())
+
+    async def stop(self) -> None:
+        if self._sweeper:
+            self._sweeper.cancel()
+            await asyncio.wait([self._sweeper])
+
+    async def check(self) -> None:
+        await self._link.client()
+
+    async def admit(self, started: Started) -> None:
+        await self.check()
+
+    async def wake(self, chat: str) -> None:
+        await self._link.wake(chat)
+
+    async def _keep_sweeping(self) -> None:
+        while True:
+            try:
+                with contextlib.suppress(StoreError, UnavailableError):  # requests and the readiness route report it
+                    await self._sweep()
+            except Exception:
+                log.exception("sweep failed")
+            await asyncio.sleep(SWEEP)
+
+    async def _sweep(self) -> None:
+        now = time.time()
+        found = await self._store.unattended(now - SWEEP)
+        self._looked = {chat.id: max(chat.updated, self._looked.get(chat.id, 0)) for chat in found}
+        in_hand = 0
+        for chat, looked in sorted(self._looked.items(), key=lambda item: item[1]):
+            if looked > now - SWEEP or in_hand == _IN_HAND:  # whoever stored it just now is about to wake it
+                return
+            self._looked[chat] = now
+            if await self._link.in_hand(chat):
+                in_hand += 1
+            else:
+                await self.wake(chat)
+                log.info("chat swept up", extra={"chat": chat})

@@ -1,0 +1,159 @@
+"""What a worker does with a chat that it is handed, and when it asks to have it visited again."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+
+from prometheus_client import Counter, Gauge
+
+from moot.cluster.workflow import Outcome, Visit
+from moot.core import events as ev
+from moot.core.chat import Chat
+from moot.core.errors import BusyError, InputError, StoreError
+from moot.service import metrics
+from moot.service.attending import attend, fail, ready_team
+from moot.service.folder import Folder
+from moot.service.logs import log
+from moot.stores import Store
+from moot.stores.base import UnknownChatError
+
+MOST_LOSSES = 20  # of workers in one visit; by then the chat itself is the likely cause
+_STORE_PAUSE = 2.0
+_FAULT_PAUSE = 60.0
+_LONGEST_SLEEP = 365 * 86400.0
+
+_RUNNING = Gauge("moot_worker_chats", "Chats that this worker is running.", registry=metrics.REGISTRY)
+_VISITS = Counter("moot_worker_visits", "Runs of a chat, by how they ended.", ["outcome"], registry=metrics.REGISTRY)
+_TAKEN_OVER = Counter("moot_worker_takeovers", "Chats taken from a lost worker.", registry=metrics.REGISTRY)
+
+
+@dataclass(eq=False)
+class Stay:
+    """One attempt at a visit."""
+
+    visit: Visit
+    attempt: int
+    leaving: bool = False
+    scope: asyncio.Timeout | None = None
+
+
+class Attendant:
+    """Everything here happens on the event loop that runs the chats."""
+
+    def __init__(self, folder: Folder, store: Store, grace: float, patience: float) -> None:
+        self._folder, self._store, self._grace, self._patience = folder, store, grace, patience
+        self.stays: set[Stay] = set()
+        self.draining = False
+
+    def dismiss(self, stay: Stay) -> None:
+        """The stay ends after its call in flight, or else once the grace period is over."""
+        if stay.scope and not stay.leaving:
+            stay.scope.reschedule(asyncio.get_running_loop().time() + self._grace)
+        stay.leaving = True
+
+    def drain(self) -> None:
+        self.draining = True
+        for stay in self.stays:
+            self.dismiss(stay)
+
+    async def receive(self, stay: Stay) -> Outcome:
+        """Never raises: to Temporal a failed visit means a lost worker, and an error's words are not for it to keep."""
+        began, about = time.monotonic(), {"chat": stay.visit.chat, "attempt": stay.attempt}
+        again = stay.visit.afresh()
+        self.stays.add(stay)
+        try:
+            with _RUNNING.track_inprogress():
+                outcome = await self._within_grace(stay)
+        except UnknownChatError:
+            outcome = Outcome("deleted")
+        except BusyError:
+            # Temporal ignores this unless the claim went to an attempt that it had given up on, or to a command.
+            log.warning("write refused: the chat is no longer this worker's", extra=about)
+            outcome = Outcome("fenced", again, 0.5)
+        except StoreError as error:
+            log.warning("chat will go on when the store is back", extra={**about, "why": str(error)})
+            outcome = Outcome("store_away", again, _STORE_PAUSE)
+        except Exception:
+            log.exception("chat could not be run, and will be tried again", extra=about)
+            outcome = Outcome("fault", again, _FAULT_PAUSE)
+        finally:
+            self.stays.discard(stay)
+        _VISITS.labels(outcome.status).inc()
+        log.info("chat left", extra={**about, "outcome": outcome.status, "seconds": round(time.monotonic() - began, 3)})
+        return outcome
+
+    async def _within_grace(self, stay: Stay) -> Outcome:
+        again = stay.visit.afresh()
+        if self.draining or stay.leaving:
+            return Outcome("running", again)
+        try:
+            async with asyncio.timeout(None) as stay.scope:
+                return await self._visit(stay)
+        except TimeoutError:
+            if not (stay.scope and stay.scope.expired()):
+                raise
+            log.warning("call cut off: the grace period is over", extra={"chat": again.chat})
+            return Outcome("running", again)
+        finally:
+            stay.scope = None
+
+    async def _visit(self, stay: Stay) -> Outcome:
+        visit, store = stay.visit, self._store
+        log.info("chat taken", extra={"chat": visit.chat, "attempt": stay.attempt})
+        if stay.attempt > 1:
+            _TAKEN_OVER.inc()
+        started = (await store.read(visit.chat))[0]
+        assert isinstance(started, ev.Started)
+        if stay.attempt > MOST_LOSSES:
+            why = f"its worker was lost {MOST_LOSSES} times; look for code of the team's that ends or blocks a process"
+        elif (why := await self._unfit(started)) and (declined := self._decline(stay, why)):
+            return declined
+        elif why:
+            why = f"no worker could run this chat for {self._patience:g} seconds: {why}"
+        if why and (chat := await fail(store, visit.chat, why, take_over=True)).waiting is None:
+            return await self._next(visit, chat)
+        chat = await attend(
+            self._folder,
+            store,
+            visit.chat,
+            leaving=lambda: stay.leaving or bool(why),  # a wait can run out even where its team cannot run
+            take_over=True,
+            hear=metrics.observer(),
+            expire=visit.expire,
+        )
+        return await self._next(visit, chat)
+
+    async def _unfit(self, started: ev.Started) -> str:
+        """The rule for rolling deploys: why this worker must not go on with the chat, if it must not."""
+        try:
+            team = await ready_team(self._folder, self._store, started)
+        except InputError as error:
+            return str(error)
+        if gone := [name for name in started.members if name not in team.names]:
+            names = ", ".join(f"'{name}'" for name in gone)
+            return f"the team '{started.team}' no longer has {names}; put that back and resume, or fork the chat"
+        if team.source and team.source.digest != started.digest:
+            log.info("chat goes on with a changed team file", extra={"chat": started.id, "team": started.team})
+        return ""
+
+    def _decline(self, stay: Stay, why: str) -> Outcome | None:
+        """Leaves the chat to another worker. None once that has gone on for too long."""
+        waited = stay.visit.declined if stay.attempt == 1 else 0  # an earlier attempt may well have run it
+        if waited >= self._patience:
+            return None
+        log.warning("chat left for another worker", extra={"chat": stay.visit.chat, "why": why})
+        pause = min(0.1 + waited / 2, 5)
+        return Outcome("declined", replace(stay.visit, declined=waited + pause), pause)
+
+    async def _next(self, visit: Visit, chat: Chat) -> Outcome:
+        afresh = visit.afresh()
+        if chat.status == "running":
+            return Outcome(chat.status, afresh)
+        if chat.waiting and (deadline := (await self._store.summary(chat.id)).deadline):
+            left = max(deadline - time.time(), 0)
+            if left > _LONGEST_SLEEP:
+                return Outcome(chat.status, afresh, _LONGEST_SLEEP)
+            return Outcome(chat.status, replace(afresh, expire=chat.waiting.number), left)
+        return Outcome(chat.status)
