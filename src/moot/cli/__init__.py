@@ -19,6 +19,7 @@ COMMANDS = {
     "fork": "moot.cli.resume:fork",
     "send": "moot.cli.resume:send",
     "cancel": "moot.cli.resume:cancel",
+    "serve": "moot.cli.serve:serve",
     "chats": "moot.cli.browse:chats",
     "show": "moot.cli.browse:show",
     "delete": "moot.cli.browse:delete",

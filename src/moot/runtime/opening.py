@@ -22,10 +22,14 @@ from moot.core.variables import checked
 from moot.stores import Store, Summary
 
 
+def is_chat_id(text: str) -> bool:
+    return bool(re.fullmatch(rf"\w[\w.:@+=-]{{0,{limits.CHAT_ID_CHARS - 1}}}", text))
+
+
 def chat_id(given: str | None) -> str:
     if given is None:
         return os.urandom(6).hex()
-    if not isinstance(given, str) or not re.fullmatch(rf"\w[\w.:@+=-]{{0,{limits.CHAT_ID_CHARS - 1}}}", given):
+    if not isinstance(given, str) or not is_chat_id(given):
         raise InputError(
             f"{str(given)[:60]!r} cannot be a chat's id: use up to {limits.CHAT_ID_CHARS} letters, digits and _ - . : @"
         )

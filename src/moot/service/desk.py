@@ -57,15 +57,17 @@ class Desk:
         log = first_events(loaded, Say(message), id=id, variables=variables, history=history, dry_run=dry_run)
         return await self._open(log, origin, max_wait, named=id is not None)
 
-    async def fork(self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None) -> str:
-        log = await self.store.read(_outermost(chat))
+    async def fork(
+        self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None, origin: ev.Origin = "owner"
+    ) -> str:
+        log = await self.store.read(outermost(chat))
         started = State(log[:1]).started
         forked = branch(await self.team_of(started), log, at, speaker, id)
-        return await self._open(forked, started.origin or "owner", started.max_wait, named=id is not None)
+        return await self._open(forked, origin, started.max_wait, named=id is not None)
 
     async def send(self, chat: str, sent: Input, key: str | None = None) -> None:
         """What is sent again with the same `key` counts once."""
-        state = State(await self.store.read(_outermost(chat)))
+        state = State(await self.store.read(outermost(chat)))
         cast = (await self.team_of(state.started))._cast
         if key is not None and await self.store.posted(chat, key):
             if not (state.stop and state.stop.reason in ("cancelled", "error")):
@@ -76,7 +78,7 @@ class Desk:
         await self._wake(chat)
 
     async def resume(self, chat: str) -> None:
-        started = State(await self.store.read(_outermost(chat))).started
+        started = State(await self.store.read(outermost(chat))).started
         team = await self.team_of(started)
         await self.runner.admit(started)
         await take_in(team._cast, chat, resume=True, patience=0.5)
@@ -84,7 +86,7 @@ class Desk:
 
     async def cancel(self, chat: str, why: str = "") -> None:
         """Returns once the chat has been let go, so that whatever is sent next finds it stopped."""
-        state = State(await self.store.read(_outermost(chat)))
+        state = State(await self.store.read(outermost(chat)))
         if state.stop or not await send(stand_in(state.started, self.store)._cast, state, Cancel(why)):
             return
         deadline = time.monotonic() + _CANCEL_SECONDS
@@ -139,7 +141,7 @@ def _request(log: Sequence[ev.Logged]) -> object:
     return started.team, started.origin, started.forked_from, started.dry_run, said, picked
 
 
-def _outermost(chat: str) -> str:
+def outermost(chat: str) -> str:
     if NESTED in chat:
         raise InputError(f"'{chat}' is a nested team's chat; send this to '{chat.partition(NESTED)[0]}'")
     return chat

@@ -20,7 +20,7 @@ Batch = list[tuple[int | None, ev.Heard | Result]]  # each with its position in 
 
 
 async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False) -> AsyncGenerator[Batch, None]:
-    """Each logged event from `start`, once and in order, with tokens between. Some batches are empty.
+    """Each logged event from `start`, once and in order, with tokens between. While it is quiet, batches are empty.
 
     Unless it is to `stay`, it ends with a `Result` once the chat has stopped. A slow reader never slows the chat.
     """
@@ -33,8 +33,10 @@ async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False)
                 yield batch + ending
                 return
             yield batch
-            heard, may_have_stopped = await news.take(), False
-            batch = await cursor.take_in(heard) if heard else await cursor.catch_up()
+            batch, may_have_stopped = [], False
+            while not batch and (heard := await news.take()):
+                batch = await cursor.take_in(heard)
+            batch = batch or await cursor.catch_up()
 
 
 class _News:

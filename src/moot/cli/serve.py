@@ -1,0 +1,94 @@
+"""`moot serve`: the API and the studio for a folder of teams."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import ipaddress
+import os
+import secrets
+import socket
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import click
+
+from moot.cli import storage
+from moot.cli.temporal import temporal_options
+from moot.cli.terminal import harmless, out
+from moot.core.errors import InputError
+
+if TYPE_CHECKING:
+    from moot.cluster import Temporal
+
+_COUNT = click.IntRange(min=1)
+
+
+@click.command()
+@click.argument("folder", metavar="[DIR]", default=".")
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Listen here. Default: this machine only.")
+@click.option("--port", default=8400, type=click.IntRange(0, 65535), metavar="N", help="Default: 8400. 0 picks one.")
+@click.option("--editing/--no-editing", default=None, help="Let the studio change files. Default: on loopback only.")
+@click.option("--allow-host", multiple=True, metavar="NAME", help="Another name that requests may be addressed to.")
+@click.option("--allow-origin", multiple=True, metavar="URL", help="Another site whose pages may call the API.")
+@click.option("--max-chats", default=1000, type=_COUNT, metavar="N", help="Chats running at once. Default: 1000.")
+@click.option("--max-listeners", default=2000, type=_COUNT, metavar="N", help="Open streams. Default: 2000.")
+@click.option("--json", "as_json", is_flag=True, help="Write the log as JSON.")
+@storage.store_option
+@temporal_options
+def serve(
+    *,
+    folder: str,
+    host: str,
+    port: int,
+    editing: bool | None,
+    allow_host: tuple[str, ...],
+    allow_origin: tuple[str, ...],
+    max_chats: int,
+    max_listeners: int,
+    as_json: bool,
+    store: str | None,
+    temporal: Temporal | None,
+) -> None:
+    """Serve the teams in a folder: an HTTP API, and the studio.
+
+    Requests need the token in $MOOT_TOKEN; with none set, one is made and a sign-in link is printed.
+    $MOOT_RUN_TOKEN is a second token, for applications, which can only run chats.
+    """
+    from moot.server import create_app
+    from moot.server.hosting import run
+    from moot.service import logs
+
+    given = os.environ.get("MOOT_TOKEN", "").strip()
+    token = given or secrets.token_urlsafe(24)
+    with contextlib.closing(_listen(host, port)) as listener:
+        address, port = listener.getsockname()[:2]
+        if editing is None:
+            editing = ipaddress.ip_address(address).is_loopback and not allow_host
+        app = create_app(
+            folder,
+            token=token,
+            run_token=os.environ.get("MOOT_RUN_TOKEN", "").strip() or None,
+            store=storage.store_at(store),
+            temporal=temporal,
+            editing=editing,
+            allow_hosts=[host, *allow_host],
+            allow_origins=allow_origin,
+            max_chats=max_chats,
+            max_listeners=max_listeners,
+        )
+        logs.configure(as_json)
+        name = "localhost" if ipaddress.ip_address(address).is_unspecified else f"[{host}]" if ":" in host else host
+        url = f"http://{name}:{port}/"
+        lines = [f"Serving {folder} at {url}" + ("" if editing else " (editing is off)")]
+        lines += ["Sign in with the token in MOOT_TOKEN." if given else f"Sign in: {url}#token={quote(token)}"]
+        run(app, listener, on_ready=lambda: out().print(harmless("\n".join(lines)), soft_wrap=True))
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError, UnicodeError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise InputError(f"port {port} is in use; stop what listens there, or give another --port") from None
+        raise InputError(f"cannot listen on {host!r}, port {port}; check --host and --port") from None

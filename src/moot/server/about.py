@@ -1,0 +1,77 @@
+"""The routes that tell about the server itself, and the studio's page."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from fastapi import APIRouter, Request
+from starlette.responses import FileResponse, Response
+from typing_extensions import TypedDict
+
+from moot import studio
+from moot.core.errors import MootError
+from moot.core.events import Origin
+from moot.server.access import Anyone
+from moot.server.errors import refusal
+from moot.service import metrics
+
+STATIC = Path(studio.__file__).with_name("static")
+
+router = APIRouter(tags=["server"])
+
+
+class Health(TypedDict):
+    status: str
+
+
+class Session(TypedDict):
+    role: Origin
+    editing: bool
+    version: str
+    folder: str
+    local_model: bool
+
+
+@router.get("/", include_in_schema=False)
+async def studio_page() -> Response:
+    return FileResponse(STATIC / "index.html")
+
+
+@router.get("/health")
+async def health() -> Health:
+    """The process answers. This needs no token."""
+    return {"status": "ok"}
+
+
+@router.get("/ready", response_model=Health)
+async def ready(request: Request) -> Health | Response:
+    """503 unless the store, and Temporal if it is used, can be reached. This needs no token, so it names no address."""
+    desk, away = request.app.state.desk, "the store"
+    await request.app.state.start()
+    try:
+        await desk.store.chats(1, before=0)
+        away = "Temporal"
+        await desk.runner.check()
+    except MootError:
+        return refusal(503, f"{away} cannot be reached")
+    return {"status": "ok"}
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+async def read_metrics(caller: Anyone) -> Response:
+    """For Prometheus."""
+    return Response(await metrics.exposition(caller.desk.store), media_type=metrics.CONTENT_TYPE)
+
+
+@router.get("/api/session")
+async def session(caller: Anyone) -> Session:
+    """What this token may do here."""
+    return {
+        "role": caller.role,
+        "editing": caller.editing,
+        "version": version("moot"),
+        "folder": caller.desk.folder.root.name,
+        "local_model": find_spec("xllamacpp") is not None,
+    }

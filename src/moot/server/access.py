@@ -1,0 +1,66 @@
+"""Who is calling, and what they may do. Routes ask for one of `Anyone`, `Owner` and `Editor`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request, Security
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from moot.core.events import Origin
+from moot.runtime.opening import is_chat_id
+from moot.server.streams import Streams
+from moot.service.desk import Desk
+from moot.stores.base import NESTED, UnknownChatError
+
+_BEARER = HTTPBearer(auto_error=False, scheme_name="token")  # for the OpenAPI document; the guard has checked it
+
+
+@dataclass(frozen=True)
+class Caller:
+    desk: Desk
+    streams: Streams
+    role: Origin
+    editing: bool
+
+
+async def _anyone(request: Request, _: Annotated[object, Security(_BEARER)]) -> Caller:
+    state, role = request.app.state, request.scope["moot.role"]
+    await state.start()  # an app that mounts this one need not run its lifespan
+    return Caller(state.desk, state.streams, role, state.editing and role == "owner")
+
+
+Anyone = Annotated[Caller, Depends(_anyone)]
+
+
+async def _owner(caller: Anyone) -> Caller:
+    if caller.role != "owner":
+        raise HTTPException(403, "the run-only token cannot do this; use the server's main token")
+    return caller
+
+
+Owner = Annotated[Caller, Depends(_owner)]
+
+
+async def _editor(caller: Owner) -> Caller:
+    if not caller.editing:
+        raise HTTPException(403, "editing is off on this server; start it with --editing to turn that on")
+    return caller
+
+
+Editor = Annotated[Caller, Depends(_editor)]
+
+
+async def _chat(id: str, caller: Anyone) -> str:
+    """To the run-only token, a chat that it did not start does not exist."""
+    outermost, *turns = id.split(NESTED)
+    if not is_chat_id(outermost) or not all(turn.isdecimal() for turn in turns):
+        raise UnknownChatError(id[:200])
+    if caller.role != "owner" and (await caller.desk.store.summary(outermost)).origin != caller.role:
+        raise UnknownChatError(outermost)
+    return id
+
+
+ChatId = Annotated[str, Depends(_chat)]

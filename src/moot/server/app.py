@@ -1,0 +1,100 @@
+"""Putting the app together."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import AsyncIterator, Collection
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.staticfiles import StaticFiles
+
+from moot.core.errors import InputError
+from moot.core.events import Origin
+from moot.server import about, chats, completions, teams
+from moot.server.errors import RESPONSES, handle_errors
+from moot.server.guard import Guard
+from moot.server.streams import Streams
+from moot.service.desk import Desk
+from moot.service.folder import Folder
+from moot.service.local import LocalRunner
+from moot.service.runner import Runner
+from moot.stores import StoreLike, open_store
+
+if TYPE_CHECKING:
+    from moot.cluster import Temporal
+
+
+def create_app(
+    folder: str | os.PathLike[str],
+    *,
+    token: str,
+    run_token: str | None = None,
+    store: StoreLike = None,
+    temporal: Temporal | None = None,
+    editing: bool = False,
+    allow_hosts: Collection[str] = (),
+    allow_origins: Collection[str] = (),
+    max_chats: int = 1000,
+    max_listeners: int = 2000,
+) -> FastAPI:
+    """The API and the studio for the teams in a folder. With `temporal`, workers run the chats, and this does not."""
+    tokens = _tokens(token, run_token)
+    served, kept = Folder(folder), open_store(store)
+    runner: Runner
+    if temporal is None:
+        runner = LocalRunner(served, kept, max_chats)
+    else:
+        from moot.cluster import TemporalRunner
+
+        runner = TemporalRunner(temporal, kept)
+    life = _Life(runner, Streams(max_listeners))
+    app = FastAPI(title="moot", version=version("moot"), docs_url=None, redoc_url=None, lifespan=life.span)
+    app.state.desk, app.state.editing = Desk(served, kept, runner), editing
+    app.state.streams, app.state.start = life.streams, life.start
+    for routes in about, teams, chats, completions:
+        app.include_router(routes.router, responses=RESPONSES)
+    app.mount("/assets", StaticFiles(directory=about.STATIC / "assets"))
+    handle_errors(app)
+    origins = [origin.rstrip("/") for origin in _several(allow_origins)]
+    app.add_middleware(Guard, tokens=tokens, hosts=_several(allow_hosts), origins=origins)
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+    return app
+
+
+class _Life:
+    def __init__(self, runner: Runner, streams: Streams) -> None:
+        self._runner, self.streams, self._started = runner, streams, False
+
+    async def start(self) -> None:
+        if not self._started:
+            self._started, self.streams.closing = True, False
+            await self._runner.start()
+
+    @contextlib.asynccontextmanager
+    async def span(self, _: object) -> AsyncIterator[None]:
+        await self.start()
+        try:
+            yield
+        finally:
+            self.streams.close()
+            await self._runner.stop()
+            self._started = False
+
+
+def _several(given: Collection[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _tokens(token: str, run_token: str | None) -> dict[Origin, str]:
+    tokens: dict[Origin, str] = {"owner": token} if run_token is None else {"owner": token, "app": run_token}
+    for one in tokens.values():
+        if not (isinstance(one, str) and one and all("!" <= character <= "~" for character in one)):
+            raise InputError("a token must be ASCII with no spaces, and not empty; `secrets.token_urlsafe()` makes one")
+    if token == run_token:
+        raise InputError("the run-only token is the same as the main one; give it a value of its own")
+    return tokens

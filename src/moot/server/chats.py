@@ -1,0 +1,162 @@
+"""The routes under /api/chats."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Header, Query
+from starlette.exceptions import HTTPException
+from starlette.responses import HTMLResponse, Response
+
+from moot.core.chat import Chat, Status
+from moot.core.errors import InputError
+from moot.core.inputs import Approve, Pick, Refuse, Say
+from moot.core.state import State
+from moot.runtime.removal import delete_chat
+from moot.server import shapes, streams
+from moot.server.access import Anyone, ChatId, Editor, Owner
+from moot.server.shapes import Accepted
+from moot.service.corrections import correct
+from moot.service.desk import outermost
+from moot.service.following import follow
+from moot.stores import Store
+from moot.studio.page import chat_page
+from moot.studio.wire import public
+
+router = APIRouter(prefix="/api/chats", tags=["chats"])
+
+Words = Annotated[str | None, Query(max_length=1000, pattern=r"^[^\x00]*$")]
+
+
+def _json(value: Any) -> Response:
+    """Spares a long chat a second pass by pydantic."""
+    return Response(msgspec.json.encode(value), media_type="application/json")
+
+
+@router.post("")
+async def start_chat(body: shapes.Start, caller: Anyone) -> Accepted:
+    """Starts a chat, and returns at once."""
+    if body.model is not None and caller.role != "owner":
+        raise HTTPException(403, "the run-only token cannot choose `model`; leave it out")
+    return {"id": await caller.desk.start(**dict(body), origin=caller.role)}
+
+
+@router.get("", response_model=shapes.Chats)
+async def list_chats(
+    caller: Owner,
+    search: Words = None,
+    team: Words = None,
+    status: Status | None = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    before: Annotated[float | None, Query(allow_inf_nan=False, description="The last page's last `updated`.")] = None,
+) -> Response:
+    """The latest updated first. `search` looks in id, team and task."""
+    store = caller.desk.store
+    return _json({"chats": await store.chats(limit, team=team or None, status=status, search=search, before=before)})
+
+
+@router.get("/{id}", response_model=shapes.Chat)
+async def read_chat(chat: ChatId, caller: Anyone) -> Response:
+    return _json(Chat(State(await caller.desk.store.read(chat))).to_dict())
+
+
+@router.delete("/{id}")
+async def remove_chat(chat: ChatId, caller: Anyone) -> Accepted:
+    """Cancels the chat if it is running, and removes it for good."""
+    await caller.desk.cancel(chat)
+    await delete_chat(caller.desk.store, chat)
+    return {"id": chat}
+
+
+@router.get("/{id}/events", response_class=Response, responses={200: streams.DOCUMENTED})
+async def follow_chat(
+    chat: ChatId,
+    caller: Anyone,
+    stay: Annotated[bool, Query(description="Keeps the stream open once the chat has stopped.")] = False,
+    last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,9}$")] = "",
+) -> Response:
+    """The chat's events from its start, or after `Last-Event-ID`. It ends with `result` once the chat has stopped."""
+    store, start = caller.desk.store, int(last_event_id or -1) + 1
+    if not start:
+        await store.summary(chat)
+    elif not await store.read(chat, start - 1):
+        raise InputError(f"chat '{chat}' has no event {start - 1}; leave out Last-Event-ID to read it from its start")
+    caller.streams.admit()
+    return streams.EventStream(caller.streams, _events(store, chat, start, stay))
+
+
+async def _events(store: Store, chat: str, start: int, stay: bool) -> AsyncGenerator[bytes, None]:
+    async with contextlib.aclosing(follow(store, chat, start, stay=stay)) as batches:
+        async for batch in batches:
+            lines = [streams.message(public(event), name=event.type, id=number) for number, event in batch]
+            yield b"".join(lines) or streams.KEEP_ALIVE
+
+
+@router.post("/{id}/messages")
+async def write_to_chat(chat: ChatId, body: shapes.Text, caller: Anyone) -> Accepted:
+    """Speaks as the user. A chat that has stopped goes on."""
+    await caller.desk.send(chat, Say(body.text, body.speaker, body.interrupt), body.id)
+    return {"id": chat}
+
+
+@router.post("/{id}/pick")
+async def pick_speaker(chat: ChatId, body: shapes.Picked, caller: Anyone) -> Accepted:
+    await caller.desk.send(chat, Pick(body.speaker), body.id)
+    return {"id": chat}
+
+
+@router.post("/{id}/approve")
+async def approve_call(chat: ChatId, caller: Anyone, body: shapes.Approval | None = None) -> Accepted:
+    await caller.desk.send(chat, Approve(body.wait if body else None), body.id if body else None)
+    return {"id": chat}
+
+
+@router.post("/{id}/refuse")
+async def refuse_call(chat: ChatId, caller: Anyone, body: shapes.Refusal | None = None) -> Accepted:
+    await caller.desk.send(chat, Refuse(body.why, body.wait) if body else Refuse(), body.id if body else None)
+    return {"id": chat}
+
+
+@router.post("/{id}/cancel")
+async def cancel_chat(chat: ChatId, caller: Anyone) -> Accepted:
+    await caller.desk.cancel(chat)
+    return {"id": chat}
+
+
+@router.post("/{id}/resume")
+async def resume_chat(chat: ChatId, caller: Anyone) -> Accepted:
+    """Goes on with a chat that failed, was cancelled or reached a limit."""
+    await caller.desk.resume(chat)
+    return {"id": chat}
+
+
+@router.post("/{id}/fork")
+async def fork_chat(chat: ChatId, body: shapes.Fork, caller: Anyone) -> Accepted:
+    """Starts a new chat with the messages before turn `at`."""
+    return {"id": await caller.desk.fork(chat, body.at, speaker=body.speaker, id=body.id, origin=caller.role)}
+
+
+@router.post("/{id}/corrections")
+async def correct_speaker(chat: ChatId, body: shapes.Correction, caller: Editor) -> shapes.Corrected:
+    """Saves who should have spoken as a case for `moot eval`, and teaches `learned` if the team uses it."""
+    cases, taught = await correct(caller.desk, outermost(chat), body.turn, body.speaker)
+    return {"cases": cases, "taught": taught}
+
+
+@router.get("/{id}/team")
+async def team_of_chat(chat: ChatId, caller: Owner) -> shapes.TeamOfChat:
+    """The chat's team in this folder, and whether it has changed since the chat began."""
+    started = State(await caller.desk.store.read(chat)).started
+    entry = await asyncio.to_thread(caller.desk.folder.entry_of, started)
+    source = None if entry.errors else (await caller.desk.team_of(started)).source
+    return {"file": entry.file, "name": entry.name, "changed": not source or source.digest != started.digest}
+
+
+@router.get("/{id}/html", response_class=Response, responses={200: {"content": {"text/html": {}}}})
+async def export_chat(chat: ChatId, caller: Anyone) -> Response:
+    """The chat as one self-contained page."""
+    return HTMLResponse(await chat_page(caller.desk.store, chat), headers={"content-disposition": "attachment"})

@@ -1,0 +1,182 @@
+"""The bodies that the chat routes take and give. They check requests, and make the OpenAPI document."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field
+from typing_extensions import TypedDict
+
+from moot.core import limits
+from moot.core.chat import Status
+from moot.core.events import By, Origin, Reason
+
+_YEAR = 365 * 86400
+
+Name = Annotated[str, Field(min_length=1, max_length=1000)]
+Number = Annotated[int, Field(ge=0, le=2**31)]
+Id = Annotated[str, Field(min_length=1, max_length=limits.CHAT_ID_CHARS, pattern=r"^[^\x00]*$")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Start(Body):
+    team: Name = Field(description="The team's name, or its file.")
+    message: str
+    id: Id | None = Field(None, description="Names the chat. The same request with the same id starts nothing twice.")
+    variables: dict[str, Any] | None = None
+    dry_run: bool = False
+    model: Name | None = Field(None, description="Replaces the team's models. Not for the run-only token.")
+    max_wait: float | None = Field(None, gt=0, le=_YEAR, description="Seconds after which a wait cancels the chat.")
+
+
+class Sent(Body):
+    id: Id | None = Field(None, description="What is sent to a chat again with the same id counts once.")
+
+
+class Text(Sent):
+    text: str
+    speaker: Name | None = Field(None, description="A human member. Default: whoever is waited for, else `user`.")
+    interrupt: bool = Field(False, description="Drops the turn in progress, rather than wait for its end.")
+
+
+class Picked(Sent):
+    speaker: Name
+
+
+class Approval(Sent):
+    wait: Number | None = Field(None, description="`waiting.number`, so that this can never apply to a later call.")
+
+
+class Refusal(Approval):
+    why: str = ""
+
+
+class Fork(Body):
+    at: Number = Field(description="The first turn to leave out.")
+    speaker: Name | None = Field(None, description="Takes that turn.")
+    id: Id | None = None
+
+
+class Correction(Body):
+    turn: Number
+    speaker: Name = Field(description="Who should have had that turn.")
+
+
+class Accepted(TypedDict):
+    id: str
+
+
+class Corrected(TypedDict):
+    cases: str
+    taught: bool
+
+
+class TeamOfChat(TypedDict):
+    file: str
+    name: str
+    changed: bool
+
+
+class Summary(TypedDict):
+    id: str
+    team: str
+    status: Status
+    reason: Reason | None
+    task: str
+    turns: int
+    tokens: int
+    usd: float | None
+    created: float
+    updated: float
+    origin: Origin | None
+    deadline: float | None
+
+
+class Chats(TypedDict):
+    chats: list[Summary]
+
+
+class Usage(TypedDict):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    usd: float | None
+
+
+class ChatUsage(Usage):
+    manager: Usage
+    members: dict[str, Usage]
+
+
+class Chosen(TypedDict):
+    by: By
+    why: str
+    candidates: list[str]
+    excluded: dict[str, str]
+    passed: list[str]
+    raw: list[str]
+    retries: int
+    fallback: bool
+    seconds: float
+    usage: Usage
+
+
+class ToolUse(TypedDict):
+    name: str
+    arguments: Any
+    result: str
+    error: bool
+
+
+class Message(TypedDict):
+    turn: int
+    speaker: str
+    text: str
+    chosen: Chosen | None
+    tool_calls: NotRequired[list[ToolUse]]
+    handoff: NotRequired[str | None]
+    data: NotRequired[Any]
+    error: NotRequired[str]
+    truncated: NotRequired[bool]
+
+
+class Stop(TypedDict):
+    reason: Reason
+    detail: str
+
+
+class ToolCall(TypedDict):
+    id: str
+    name: str
+    arguments: Any
+
+
+Waiting = TypedDict(
+    "Waiting",
+    {
+        "on": str,
+        "for": Literal["reply", "pick", "approval", "outcome"],
+        "why": str,
+        "number": int,
+        "candidates": list[str],
+        "member": str | None,
+        "call": ToolCall | None,
+    },
+)
+
+
+class Chat(TypedDict):
+    id: str
+    status: Status
+    complete: bool
+    stop: Stop | None
+    answer: str | None
+    variables: dict[str, Any]
+    waiting: Waiting | None
+    messages: list[Message]
+    usage: ChatUsage
+    unfinished: NotRequired[list[Message]]

@@ -1,0 +1,113 @@
+"""One server for most of these tests, with teams that need no model and one that calls the scripted server."""
+
+import pytest
+from support.server import Server
+from support.serving import Serving
+
+CODE = '''
+import asyncio
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def echo(chat):
+    return f"{len(chat.messages)}: {chat.last.text}"
+
+
+async def gate(chat):
+    """Speaks once the test has made a file named after the chat."""
+    (HERE / f"{chat.id}.reached").touch()
+    while not (HERE / f"{chat.id}.open").exists():
+        await asyncio.sleep(0.01)
+    return "through"
+
+
+def refund(amount: int) -> str:
+    """Pays back."""
+    with (HERE / "ledger.txt").open("a") as ledger:
+        ledger.write(f"{amount}\\n")
+    return "paid"
+'''
+
+TEAMS = {
+    "echo": """
+members:
+  a: {kind: function, function: "parts.py:echo"}
+  b: {kind: function, function: "parts.py:echo"}
+manager: {select: round_robin, stop: {after: b}, stall: false}
+""",
+    "gated": """
+members:
+  a: {kind: function, function: "parts.py:echo"}
+  b: {kind: function, function: "parts.py:gate"}
+manager: {select: round_robin, stop: {after: b}, stall: false}
+""",
+    "asking": """
+members:
+  a: {kind: function, function: "parts.py:echo"}
+  nurse: {kind: human}
+  b: {kind: function, function: "parts.py:echo"}
+manager: {select: round_robin, stop: {after: b}, stall: false}
+""",
+    "manual": """
+members:
+  a: {kind: function, function: "parts.py:echo"}
+  b: {kind: function, function: "parts.py:echo"}
+manager: {select: manual, stop: {after: b}}
+""",
+    "endless": """
+members:
+  a: {kind: function, function: "parts.py:echo"}
+manager: {select: round_robin, max_turns: 2, stall: false}
+""",
+    "outer": """
+members:
+  inner: {kind: team, file: echo.yaml}
+manager: {select: round_robin, stop: {after: inner}}
+""",
+    "talk": """
+models:
+  m: {provider: openai, name: writer, base_url: "URL", retries: 0, headers: {x-api-key: hush-hush-hush}}
+model: m
+members:
+  writer: {instructions: Write., tools: [{function: "parts.py:refund", approval: true}]}
+manager: {select: round_robin, stop: {after: writer}}
+""",
+    "keyless": """
+models:
+  m: {provider: openai, name: writer, base_url: "URL", api_key_env: NO_SUCH_KEY}
+model: m
+members:
+  writer: Write.
+manager: {select: round_robin, stop: {after: writer}}
+""",
+}
+
+
+def fill(folder, models):
+    (folder / "parts.py").write_text(CODE)
+    for name, text in TEAMS.items():
+        text = text.replace("URL", models.model("writer").base_url)
+        (folder / f"{name}.yaml").write_text(text)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def models():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def moot(tmp_path_factory, models):
+    with Serving(fill(tmp_path_factory.mktemp("teams"), models)) as running:
+        yield running
+        assert "failed" not in running.log.replace("is failed", ""), running.log
+
+
+@pytest.fixture
+def teams(tmp_path, models):
+    """A folder of the same teams, for a test that needs a server of its own."""
+    (tmp_path / "teams").mkdir()
+    return fill(tmp_path / "teams", models)

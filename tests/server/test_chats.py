@@ -1,0 +1,191 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.replies import Calls, Hang, Status
+from support.serving import until
+
+
+def texts(chat):
+    return [(message["speaker"], message["text"]) for message in chat["messages"]]
+
+
+def post(moot, chat, action, **body):
+    return moot.http.post(f"/api/chats/{chat}/{action}", json=body)
+
+
+def test_a_chat_is_started_read_listed_continued_and_deleted(moot):
+    chat = moot.start("echo", "Ünique needle")
+    done = moot.rested(chat)
+    assert (done["complete"], done["answer"]) == (True, "2: 1: Ünique needle")
+    assert done["messages"][1]["chosen"]["by"] == "round_robin"
+
+    found = moot.http.get("/api/chats", params={"search": "üNIQUE NEE", "status": "finished", "team": "echo"}).json()
+    assert [one["id"] for one in found["chats"]] == [chat]
+    older = moot.http.get("/api/chats", params={"search": "needle", "before": found["chats"][0]["updated"]})
+    assert older.json() == {"chats": []}
+
+    post(moot, chat, "messages", text="More").raise_for_status()
+    assert moot.rested(chat)["answer"] == "5: 4: More"
+    moot.http.delete(f"/api/chats/{chat}").raise_for_status()
+    assert moot.http.get(f"/api/chats/{chat}").status_code == 404
+
+
+def test_starting_returns_before_the_chat_ends(moot):
+    chat = moot.start("gated")
+    assert moot.chat(chat)["status"] == "running"
+    (moot.folder / f"{chat}.open").touch()
+    assert moot.rested(chat)["answer"] == "through"
+
+
+def test_the_same_id_starts_nothing_twice(moot):
+    with ThreadPoolExecutor(8) as pool:
+        assert set(pool.map(lambda _: moot.start("echo", "Once", id="once"), range(8))) == {"once"}
+    moot.rested("once")
+    moot.start("echo", "Once", id="once")
+    assert len(moot.rested("once")["messages"]) == 3
+    other = moot.http.post("/api/chats", json={"team": "echo", "message": "Something else", "id": "once"})
+    assert (other.status_code, other.json()["error"]["code"]) == (409, "conflict")
+
+
+def test_the_same_message_id_counts_once(moot):
+    chat = moot.start("echo")
+    moot.rested(chat)
+    with ThreadPoolExecutor(6) as pool:
+        assert set(pool.map(lambda _: post(moot, chat, "messages", text="Again", id="m1").status_code, range(6))) == {
+            200
+        }
+    until(lambda: len(moot.rested(chat)["messages"]) >= 6)
+    post(moot, chat, "messages", text="Again", id="m1").raise_for_status()
+    assert texts(moot.rested(chat)).count(("user", "Again")) == 1
+
+
+def test_a_person_replies_and_picks(moot):
+    chat = moot.start("asking")
+    assert moot.rested(chat)["waiting"]["on"] == "nurse"
+    assert "does not apply" in post(moot, chat, "approve").json()["error"]["message"]
+    post(moot, chat, "messages", text="Fine").raise_for_status()
+    assert texts(moot.rested(chat))[2:] == [("nurse", "Fine"), ("b", "3: Fine")]
+
+    chat = moot.start("manual")
+    assert moot.rested(chat)["waiting"]["for"] == "pick"
+    assert post(moot, chat, "pick", speaker="nobody").status_code == 400
+    post(moot, chat, "pick", speaker="b").raise_for_status()
+    assert moot.rested(chat)["messages"][1]["chosen"]["by"] == "manual"
+
+
+def test_an_approval_applies_to_one_call_only(moot, models):
+    models.script("writer", Calls(("refund", {"amount": 5})), Calls(("refund", {"amount": 500})), "Done")
+    chat = moot.start("talk")
+    first = moot.rested(chat)["waiting"]
+    assert first["call"]["arguments"] == {"amount": 5}
+    post(moot, chat, "approve", wait=first["number"], id="yes").raise_for_status()
+    assert moot.rested(chat)["waiting"]["call"]["arguments"] == {"amount": 500}
+    assert post(moot, chat, "approve", wait=first["number"]).status_code == 400
+    assert post(moot, chat, "approve", id="yes").status_code == 200
+    post(moot, chat, "refuse", why="Too much").raise_for_status()
+    assert "Too much" in moot.rested(chat)["messages"][1]["tool_calls"][1]["result"]
+    assert (moot.folder / "ledger.txt").read_text() == "5\n"
+
+
+def test_an_interruption_drops_the_turn(moot, models):
+    models.script("writer", Hang("Once upon"), "A haiku")
+    chat = moot.start("talk", "A novel")
+    next(event for event in moot.events(chat) if event["type"] == "token")
+    post(moot, chat, "messages", text="No, a haiku", interrupt=True).raise_for_status()
+    assert texts(moot.rested(chat)) == [("user", "A novel"), ("user", "No, a haiku"), ("writer", "A haiku")]
+
+
+def test_a_cancelled_chat_stays_so_until_it_is_resumed(moot):
+    chat = moot.start("gated")
+    until((moot.folder / f"{chat}.reached").exists)
+    post(moot, chat, "messages", text="Queued").raise_for_status()
+    post(moot, chat, "cancel").raise_for_status()
+    assert moot.chat(chat)["stop"]["reason"] == "cancelled"
+    moot.rested(moot.start("echo"))
+    assert moot.chat(chat)["stop"]["reason"] == "cancelled"
+    (moot.folder / f"{chat}.open").touch()
+    post(moot, chat, "resume").raise_for_status()
+    done = moot.rested(chat)
+    assert done["complete"]
+    assert ("user", "Queued") in texts(done)
+
+
+def test_deleting_a_running_chat_cancels_it(moot):
+    chat = moot.start("gated")
+    until((moot.folder / f"{chat}.reached").exists)
+    moot.http.delete(f"/api/chats/{chat}").raise_for_status()
+    assert moot.http.get(f"/api/chats/{chat}/events").status_code == 404
+
+
+def test_a_failed_chat_is_not_retried_until_it_is_resumed(moot, models):
+    models.script("writer", Status(401, "bad key"), "Better")
+    chat = moot.start("talk")
+    assert moot.rested(chat)["status"] == "failed"
+    post(moot, chat, "resume").raise_for_status()
+    assert moot.rested(chat)["answer"] == "Better"
+
+
+def test_a_wait_ends_at_its_deadline(moot):
+    late, prompt = moot.start("asking", max_wait=0.2), moot.start("asking", max_wait=600)
+    stop = until(lambda: moot.chat(late)["stop"])
+    assert stop == {"reason": "cancelled", "detail": "nobody answered within 0.2 seconds"}
+    assert moot.rested(prompt)["status"] == "waiting"
+
+
+def test_a_fork_gives_the_turn_to_another(moot):
+    chat = moot.start("echo", "Hi")
+    before = moot.rested(chat)
+    branch = post(moot, chat, "fork", at=1, speaker="b", id="branch").json()["id"]
+    assert texts(moot.rested(branch)) == [("user", "Hi"), ("b", "1: Hi")]
+    assert post(moot, chat, "fork", at=1, speaker="b", id="branch").json() == {"id": "branch"}
+    assert post(moot, chat, "fork", at=1, speaker="a", id="branch").status_code == 409
+    assert "from 1 to 3" in post(moot, chat, "fork", at=9).json()["error"]["message"]
+    assert moot.chat(chat) == before
+
+
+def test_a_correction_becomes_one_case(moot):
+    chat = moot.start("echo", "Hi")
+    moot.rested(chat)
+    post(moot, chat, "corrections", turn=1, speaker="end").raise_for_status()
+    saved = post(moot, chat, "corrections", turn=1, speaker="b").json()
+    assert saved == {"cases": "echo.corrections.jsonl", "taught": False}
+    (case,) = map(json.loads, (moot.folder / saved["cases"]).read_text().splitlines())
+    assert (case["messages"], case["expected"]) == ([{"speaker": "user", "text": "Hi"}], "b")
+
+
+def test_a_nested_chat_can_be_read_but_not_written_to(moot):
+    chat = moot.start("outer", "Hi")
+    moot.rested(chat)
+    assert moot.chat(f"{chat}~1")["answer"] == "2: 1: Hi"
+    assert chat in post(moot, f"{chat}~1", "messages", text="x").json()["error"]["message"]
+
+
+def test_a_dry_run_needs_no_key(moot):
+    refused = moot.http.post("/api/chats", json={"team": "keyless", "message": "Hi", "id": "no-key"})
+    assert refused.status_code == 400
+    assert "NO_SUCH_KEY" in refused.json()["error"]["message"]
+    assert moot.rested(moot.start("keyless", dry_run=True, id="no-key"))["complete"]
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "said"),
+    [
+        (b'{"team": "ecko", "message": "x"}', 404, "did you mean 'echo'"),
+        (b'{"team": "echo"}', 400, "`message` is required"),
+        (b'{"team": "echo", "message": " "}', 400, "the message is empty"),
+        (b'{"team": "echo", "message": "x", "mesage": 1}', 400, "`mesage` is not a field"),
+        (b'{"team": "echo", "message": "x", "id": "a/b"}', 400, "cannot be a chat's id"),
+        (b'{"team": "echo", "message": "x", "variables": {"n": NaN}}', 400, "'n'"),
+        (b'{"team": "\\ud800", "message": "x"}', 400, "`team`"),
+        (b'{"team": ', 400, "not JSON"),
+        (b"[]", 400, "must be a JSON object"),
+        (b"[" * 100_000, 400, "body"),
+        (b"\xff\xfe\xff", 400, "body"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_bad_requests_are_told_what_to_change(moot, body, status, said):
+    response = moot.http.post("/api/chats", content=body)
+    assert response.status_code == status
+    assert said in response.json()["error"]["message"]
