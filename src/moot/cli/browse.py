@@ -68,11 +68,12 @@ def _row(chat: Summary) -> tuple[str, ...]:
 @click.option("--why", is_flag=True, help="Add each decision in full.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @click.option("--cases", is_flag=True, help="Print its decisions as cases for `moot eval`.")
+@click.option("--html", is_flag=True, help="Print it as one web page that needs no server.")
 @storage.store_option
-def show(id: str, why: bool, as_json: bool, cases: bool, store: str | None) -> None:
+def show(id: str, why: bool, as_json: bool, cases: bool, html: bool, store: str | None) -> None:
     """Print a chat, with reasons and costs."""
-    if as_json and cases:
-        raise InputError("give only one of --json and --cases")
+    if as_json + cases + html > 1:
+        raise InputError("give only one of --json, --cases and --html")
     kept = storage.existing_store(store)
     log = storage.find(kept, id)
     chat = Chat(State(log))
@@ -83,6 +84,10 @@ def show(id: str, why: bool, as_json: bool, cases: bool, store: str | None) -> N
 
         for case in cases_of(log):
             print_json(case, indent=None)
+    elif html:
+        from moot.studio.page import chat_page
+
+        click.echo(asyncio.run(chat_page(kept, chat.id)), file=out().file, nl=False)
     else:
         view = View(Screen(out()), costs=True, why=why)
         for event in storage.as_heard(kept, chat.id, log):

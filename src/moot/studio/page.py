@@ -1,0 +1,89 @@
+"""A chat as one HTML file that needs no server and may fetch nothing."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import hashlib
+import html
+import json
+import re
+from importlib.resources import files
+from typing import Any
+
+from moot.core import events as ev
+from moot.stores import Store
+from moot.stores.base import NESTED, UnknownChatError
+from moot.studio.wire import public
+
+_PAGE = """\
+<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="referrer" content="no-referrer">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>{style}</style>
+</head>
+<body>
+<noscript>This page needs JavaScript to show the chat.</noscript>
+<div id="app"></div>
+<script type="application/json" id="chat">{data}</script>
+<script type="module">{script}</script>
+</body>
+</html>
+"""
+
+
+async def chat_page(store: Store, chat_id: str) -> str:
+    """The page is ASCII, so it survives any encoding that a shell or a mail program gives it."""
+    log = await store.read(chat_id)
+    script = re.sub(r"<(?=/script|!--)", r"\\x3C", _asset("export.js"), flags=re.IGNORECASE)
+    script = re.sub(r"[^\x00-\x7f]", lambda found: json.dumps(found[0])[1:-1], script)
+    style = re.sub(r"[^\x00-\x7f]", lambda found: f"\\{ord(found[0]):x} ", _asset("export.css"))
+    policy = f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; font-src data:"
+    return _PAGE.format(
+        policy=f"{policy}; base-uri 'none'; form-action 'none'",
+        title=html.escape(f"{_started(log).team}: chat {chat_id}").encode("ascii", "xmlcharrefreplace").decode(),
+        style=style,
+        data=json.dumps(await _tree(store, log), separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+    )
+
+
+async def _tree(store: Store, log: list[ev.Logged]) -> dict[str, Any]:
+    """A chat's events, and by turn the same of each nested team's chat."""
+    lineage, nested = await _lineage(store, _started(log)), {}
+    for turn in sorted({event.turn for event in log if isinstance(event, ev.Chosen)}):
+        owner = next((one for one in lineage if not one.forked_from or turn >= one.forked_from[1]), None)
+        with contextlib.suppress(UnknownChatError):
+            if owner:
+                nested[turn] = await _tree(store, await store.read(f"{owner.id}{NESTED}{turn}"))
+    return {"events": [public(event) for event in log], "nested": nested}
+
+
+async def _lineage(store: Store, started: ev.Started) -> list[ev.Started]:
+    """A fork copies no nested chats: they stay with the chat in which the turn was taken, if that is still kept."""
+    lineage = [started]
+    with contextlib.suppress(UnknownChatError):
+        while (origin := lineage[-1].forked_from) and all(one.id != origin[0] for one in lineage):
+            lineage.append(_started(await store.read(origin[0])))
+    return lineage
+
+
+def _started(log: list[ev.Logged]) -> ev.Started:
+    assert isinstance(log[0], ev.Started)
+    return log[0]
+
+
+def _asset(name: str) -> str:
+    return (files("moot.studio") / "static" / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

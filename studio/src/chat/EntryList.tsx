@@ -1,0 +1,121 @@
+// A chat's entries, in blocks: a token redraws one entry, and a long chat is drawn a little at a time.
+
+import { Users } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Notice } from "../ui";
+import { Disclosure } from "./Disclosure";
+import type { Entry, Turn } from "./entries";
+import { Dots, EntryView } from "./EntryView";
+import type { Chat } from "./fold";
+import { Steps } from "./Steps";
+import "./transcript.css";
+
+const BLOCK = 10;
+const PAUSE = 30; // milliseconds between two blocks that nobody is looking at
+
+// Blocks out of sight are still drawn in the end, so that the browser's search and screen readers find them.
+const undrawn = new Set<() => void>();
+let timer: number | undefined;
+
+function drawNext(): void {
+  const [draw] = undrawn;
+  if (draw) undrawn.delete(draw);
+  draw?.();
+  timer = undrawn.size ? setTimeout(drawNext, PAUSE) : undefined;
+}
+
+function Item({ entry, chat }: { entry: Entry; chat: Chat }) {
+  return useMemo(() => <EntryView entry={entry} chat={chat} />, [entry, entry.version]);
+}
+
+function Block({ entries, chat, needed }: { entries: Entry[]; chat: Chat; needed: boolean }) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [reached, setReached] = useState(needed);
+  const drawn = reached || needed;
+  useEffect(() => {
+    const draw = () => setReached(true);
+    if (drawn) return draw();
+    const watcher = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && draw());
+    if (ref.current) watcher.observe(ref.current);
+    undrawn.add(draw);
+    timer ??= setTimeout(drawNext, 10 * PAUSE);
+    return () => {
+      watcher.disconnect();
+      undrawn.delete(draw);
+    };
+  }, [drawn]);
+  return (
+    <div ref={ref} class={drawn ? "block" : "block block-undrawn"}>
+      {drawn && entries.map((entry) => <Item key={entry.index} entry={entry} chat={chat} />)}
+    </div>
+  );
+}
+
+function SteadyBlock({ entries, chat, needed }: Parameters<typeof Block>[0]) {
+  const version = Math.max(...entries.map((entry) => entry.version));
+  return useMemo(
+    () => <Block entries={entries} chat={chat} needed={needed} />,
+    [chat, version, entries.length, needed],
+  );
+}
+
+function Pending({ chat }: { chat: Chat }) {
+  if (chat.ending || chat.turn) return null;
+  return (
+    <div class="entry">
+      <div class="between">
+        <Steps steps={chat.choosing.steps} />
+      </div>
+      <div class="choosing">
+        <span class="why-mark" />
+        {chat.waiting ? <p class="muted small">Waiting for a pick…</p> : <Dots>Choosing who speaks</Dots>}
+      </div>
+    </div>
+  );
+}
+
+interface EntryListProps {
+  chat: Chat;
+  /** Positions among the chat's entries. With no `to`, what is happening now is shown too. */
+  from?: number;
+  to?: number;
+  wanted?: number;
+}
+
+export function EntryList({ chat, from = 0, to, wanted = -1 }: EntryListProps) {
+  const end = to ?? chat.entries.length;
+  const blocks = [];
+  for (let start = from; start < end; start += BLOCK) {
+    const needed = start === from || start + 2 * BLOCK >= end || Math.abs(start - wanted) < 2 * BLOCK;
+    const entries = chat.entries.slice(start, Math.min(start + BLOCK, end));
+    blocks.push(<SteadyBlock key={start} entries={entries} chat={chat} needed={needed} />);
+  }
+  return (
+    <div class="entries">
+      <div>{blocks}</div>
+      {to === undefined && <Pending chat={chat} />}
+      {to === undefined && chat.idle > 1 && !chat.ending && (
+        <div class="stall">
+          <Notice tone="warn">This chat may be stalling: the last {chat.idle} messages added nothing new.</Notice>
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The frame of a nested team's chat. It stays open if the reader saw it run. */
+export function Nested({ turn, children }: { turn: Turn; children: ComponentChildren }) {
+  const [running] = useState(!turn.said && turn.dropped === undefined);
+  const summary = (
+    <>
+      <Users />
+      <span class="grow truncate">Inside {turn.speaker}</span>
+    </>
+  );
+  return (
+    <Disclosure class="call nested" summary={summary} open={running}>
+      <div class="call-body">{children}</div>
+    </Disclosure>
+  );
+}

@@ -1,0 +1,91 @@
+// What a transcript can do when there is a server: follow nested teams, fork and correct.
+
+import type { ComponentChildren } from "preact";
+import { useMemo, useRef } from "preact/hooks";
+import { ApiError, type Routing } from "../api";
+import { href } from "../router";
+import { ErrorState, LinkButton, Loading, messageOf, useLoad } from "../ui";
+import type { Team } from "./acting";
+import type { Turn } from "./entries";
+import { EntryList, Nested } from "./EntryList";
+import type { Started } from "./events";
+import { startOf, useFeed, type Feed } from "./feed";
+import type { Chat } from "./fold";
+import { ViewerContext, type Viewer } from "./viewer";
+import { WhatIf } from "./WhatIf";
+
+/** A fork copies no nested chats: they stay with the chat in which the turn was taken. */
+async function nestedId(started: Started, turn: number): Promise<string> {
+  const seen = new Set([started.id]);
+  while (started.forked_from && turn < started.forked_from[1] && !seen.has(started.forked_from[0])) {
+    seen.add(started.forked_from[0]);
+    started = await startOf(started.forked_from[0]);
+  }
+  return `${started.id}~${turn}`;
+}
+
+const Unread = ({ error }: { error: unknown }) => <p class="muted small">It cannot be shown: {messageOf(error)}</p>;
+
+function InnerChat({ id, open, routing }: { id: string; open: boolean; routing?: Routing | null }) {
+  const { chat, error } = useFeed(id, open);
+  const viewer = useMemo(() => ({ roster: chat.roster, nested: nestedIn(chat, routing) }), [chat.started, routing]);
+  if (!chat.started) return error ? <Unread error={error} /> : <Loading />;
+  return (
+    <ViewerContext.Provider value={viewer}>
+      <EntryList chat={chat} from={1} />
+    </ViewerContext.Provider>
+  );
+}
+
+function Inner({ chat, turn, routing }: { chat: Chat; turn: Turn; routing?: Routing | null }) {
+  const { data: id, error } = useLoad(() => nestedId(chat.started as Started, turn.number));
+  if (!id) return error ? <Unread error={error} /> : null;
+  return <InnerChat id={id} open={turn === chat.turn} routing={routing} />;
+}
+
+const nestedIn = (chat: Chat, routing?: Routing | null) => (turn: Turn) => {
+  const inner = routing?.nodes.find((node) => node.kind === "team" && node.name === turn.speaker)?.inner;
+  // The nested chat exists only once its team has done something.
+  const begun = turn.spend.calls > 0 || turn.said || (turn === chat.turn && chat.waiting?.inner);
+  if (!turn.nested && !(inner && begun && turn.choosing.chosen && !chat.started?.dry_run)) return null;
+  return (
+    <Nested turn={turn}>
+      <Inner chat={chat} turn={turn} routing={inner} />
+    </Nested>
+  );
+};
+
+export function Live({ chat, team, children }: { chat: Chat; team?: Team; children: ComponentChildren }) {
+  const latest = useRef(team);
+  latest.current = team;
+  const routing = team?.report?.routing;
+  // A new viewer redraws every turn, so it waits for a change that matters.
+  const shape = JSON.stringify(routing?.nodes.map((node) => [node.name, node.kind]));
+  const viewer = useMemo<Viewer>(
+    () => ({
+      roster: chat.roster,
+      nested: nestedIn(chat, routing),
+      whatIf: (entry) => latest.current && <WhatIf chat={chat} entry={entry} team={() => latest.current as Team} />,
+    }),
+    [chat.started, shape, Boolean(team)],
+  );
+  return <ViewerContext.Provider value={viewer}>{children}</ViewerContext.Provider>;
+}
+
+/** Stands in for a chat that has not arrived. */
+export function Absent({ feed: { error, offline }, actions }: { feed: Feed; actions?: ComponentChildren }) {
+  if (!error)
+    return offline ? (
+      <ErrorState error="The server does not answer. Trying again…" />
+    ) : (
+      <Loading label="Loading the chat" />
+    );
+  const gone = error instanceof ApiError && error.status === 404;
+  return (
+    <ErrorState
+      title={gone ? "This chat is not here" : undefined}
+      error={gone ? "It may have been deleted, or it is kept in another store." : error}
+      actions={actions ?? <LinkButton href={href.home}>See all chats</LinkButton>}
+    />
+  );
+}

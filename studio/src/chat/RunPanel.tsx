@@ -1,0 +1,77 @@
+import { Maximize2, Plus } from "lucide-preact";
+import { useEffect } from "preact/hooks";
+import type { Report } from "../api";
+import { href, navigate } from "../router";
+import { Button, IconButton } from "../ui";
+import type { Team } from "./acting";
+import { Conversation } from "./Conversation";
+import { Dock } from "./Dock";
+import type { Turn } from "./entries";
+import { useFeed } from "./feed";
+import { Standing } from "./Heading";
+import { Absent, Live } from "./Live";
+import { Start } from "./Start";
+
+interface RunPanelProps {
+  team: string;
+  chat: string | null;
+  report?: Report | null;
+  onChat: (id: string | null) => void;
+  /** Told who has the floor, and who had it before. */
+  onSpeaker: (name: string | null, previous: string | null) => void;
+  /** Saves any edits. False if the team cannot run. */
+  beforeRun: () => Promise<boolean>;
+}
+
+function Running({
+  id,
+  team,
+  onChat,
+  onSpeaker,
+}: { id: string; team: Team } & Pick<RunPanelProps, "onChat" | "onSpeaker">) {
+  const feed = useFeed(id);
+  const { chat } = feed;
+  const speaker = (!chat.ending && chat.turn?.speaker) || null;
+  const before = chat.entries.findLast((entry): entry is Turn => entry.kind === "turn" && Boolean(entry.said));
+  const previous = (!chat.ending && before?.speaker) || null;
+  useEffect(() => {
+    onSpeaker(speaker, previous);
+    return () => onSpeaker(null, null);
+  }, [speaker, previous]);
+
+  const anew = (
+    <Button small icon={Plus} onClick={() => onChat(null)}>
+      New chat
+    </Button>
+  );
+  if (!chat.started) return <Absent feed={feed} actions={anew} />;
+  return (
+    <Live chat={chat} team={team}>
+      <div class="run-head row">
+        <div class="grow chat-about">
+          <Standing chat={chat} />
+        </div>
+        <IconButton
+          small
+          icon={Maximize2}
+          label="Open the chat on its own page"
+          onClick={() => navigate(href.chat(id))}
+        />
+        {anew}
+      </div>
+      <Conversation chat={chat} budgets={team.report?.budgets}>
+        <Dock id={id} feed={feed} team={team} onChat={onChat} />
+      </Conversation>
+    </Live>
+  );
+}
+
+/** Starts a team's chat and follows it, beside the editor. */
+export function RunPanel({ team: file, chat, report, beforeRun, ...tell }: RunPanelProps) {
+  const team: Team = { file, report, ready: beforeRun };
+  return (
+    <div class="run">
+      {chat ? <Running key={chat} id={chat} team={team} {...tell} /> : <Start team={team} onChat={tell.onChat} />}
+    </div>
+  );
+}

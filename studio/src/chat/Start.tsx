@@ -1,0 +1,110 @@
+import { Play } from "lucide-preact";
+import { useId, useMemo, useState } from "preact/hooks";
+import { api } from "../api";
+import { useSession } from "../session";
+import { ago, Button, Field, messageOf, Notice, plural, StatusBadge, TextArea, useLoad } from "../ui";
+import { newId, useAction, type Team } from "./acting";
+import { sendsOnEnter } from "./Composer";
+import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
+import { useStartingValues } from "./StartingValues";
+import "./start.css";
+
+const MODES: [Mode, string, string][] = [
+  ["team", "The team's models", "As the team's file names them."],
+  ["dry", "Dry run", "Walks the routing with no key, model or code."],
+  ["local", "Embedded model", "A small model on this machine, fetched on first use. It needs no key."],
+];
+
+function Modes({ mode, onMode }: { mode: Mode; onMode: (mode: Mode) => void }) {
+  const { local_model } = useSession();
+  const name = useId();
+  return (
+    <fieldset class="modes">
+      <legend class="field-label">Run with</legend>
+      {MODES.map(([value, label, hint]) => {
+        const missing = value === "local" && !local_model;
+        return (
+          <label>
+            <input
+              type="radio"
+              name={name}
+              checked={value === mode}
+              disabled={missing}
+              onChange={() => onMode(value)}
+            />
+            <b>{label}</b>
+            <span class="field-note">
+              {missing ? `Not installed. In moot's folder, run: pip install ".[local]"` : hint}
+            </span>
+          </label>
+        );
+      })}
+    </fieldset>
+  );
+}
+
+function Earlier({ team, onChat }: { team: string; onChat: (id: string) => void }) {
+  const { data: chats } = useLoad((signal) => api.chats({ team, limit: 5 }, signal), [team]);
+  if (!chats?.length) return null;
+  return (
+    <section class="earlier" aria-label="Earlier chats">
+      <h3 class="eyebrow">Earlier chats</h3>
+      {chats.map((chat) => (
+        <button key={chat.id} type="button" class="row" onClick={() => onChat(chat.id)}>
+          <span class="grow truncate">{chat.task}</span>
+          <span class="muted">{ago(chat.updated)}</span>
+          <StatusBadge status={chat.status} reason={chat.reason} />
+        </button>
+      ))}
+    </section>
+  );
+}
+
+export function Start({ team, onChat }: { team: Team; onChat: (id: string) => void }) {
+  const [message, setMessage] = useState("");
+  const [mode, setMode] = useState<Mode>("team");
+  const { fields, values } = useStartingValues(team);
+  const { busy, error, run } = useAction();
+  const id = useMemo(newId, [message, fields]);
+  const mistakes = team.report?.errors.length;
+
+  const start = (how: Mode) =>
+    run(async () => {
+      setMode(how);
+      const text = message.trim() || (how === "dry" ? "(dry run)" : "");
+      if (!text) throw new Error("Write a first message for the team.");
+      const variables = values();
+      if ((await team.ready?.()) === false) return;
+      onChat((await api.start({ team: team.file, message: text, id, variables, ...optionsOf(how) })).id);
+    });
+
+  return (
+    <div class="start">
+      <Field label="First message">
+        <TextArea
+          rows={4}
+          dir="auto"
+          placeholder="What should the team work on?"
+          value={message}
+          onValue={setMessage}
+          onKeyDown={sendsOnEnter(() => start(mode))}
+        />
+      </Field>
+      {fields}
+      <Modes mode={mode} onMode={setMode} />
+      {mistakes ? (
+        <Notice tone="warn">The team has {plural(mistakes, "mistake")} to mend before it can run.</Notice>
+      ) : null}
+      {error !== undefined && (
+        <Notice tone="danger">
+          {messageOf(error)}
+          {lacksKey(messageOf(error)) && <Keyless onMode={start} />}
+        </Notice>
+      )}
+      <Button variant="primary" icon={Play} busy={busy} onClick={() => start(mode)}>
+        Start the chat
+      </Button>
+      {team.report?.name && <Earlier team={team.report.name} onChat={onChat} />}
+    </div>
+  );
+}

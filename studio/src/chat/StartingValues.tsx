@@ -1,0 +1,57 @@
+import { useMemo, useState } from "preact/hooks";
+import { parseDocument } from "yaml";
+import { api } from "../api";
+import { Field, Input, Switch, useLoad } from "../ui";
+import type { Team } from "./acting";
+import { Disclosure } from "./Disclosure";
+
+async function declared(file: string, signal: AbortSignal): Promise<Map<string, unknown>> {
+  const team = parseDocument((await api.team(file, signal)).text).toJS() as { variables?: unknown } | null;
+  return new Map(typeof team?.variables === "object" ? Object.entries(team.variables ?? {}) : []);
+}
+
+const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
+const written = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+function read(name: string, text: string, original: unknown): unknown {
+  if (typeof original === "string") return text;
+  try {
+    const value: unknown = JSON.parse(text);
+    if (original === null || kindOf(value) === kindOf(original)) return value;
+  } catch {
+    if (original === null) return text;
+  }
+  throw new Error(`Give ${name} a value like ${written(original)}.`);
+}
+
+/** Fields for a team's variables. `values` gives those that were changed, or throws if one will not do. */
+export function useStartingValues({ file, report }: Team) {
+  const { data: originals } = useLoad((signal) => declared(file, signal), [file, report]);
+  const [edits, setEdits] = useState(new Map<string, string>());
+  const changed = [...edits].filter(([name]) => originals?.has(name));
+
+  function field([name, original]: [string, unknown]) {
+    const text = edits.get(name) ?? written(original);
+    const set = (value: unknown) => setEdits(new Map(edits).set(name, String(value)));
+    if (typeof original === "boolean")
+      return <Switch key={name} label={name} checked={text === "true"} onValue={set} />;
+    return (
+      <Field key={name} label={name}>
+        <Input value={text} onValue={set} />
+      </Field>
+    );
+  }
+
+  const fields = useMemo(
+    () =>
+      originals?.size ? (
+        <Disclosure class="start-variables" summary={`Variables (${originals.size})`}>
+          <div class="stack">{[...originals].map(field)}</div>
+        </Disclosure>
+      ) : null,
+    [originals, edits],
+  );
+  const values = () =>
+    Object.fromEntries(changed.map(([name, text]) => [name, read(name, text, originals?.get(name))]));
+  return { fields, values };
+}

@@ -1,0 +1,72 @@
+import { GitBranch, UserX } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api } from "../api";
+import { href, navigate } from "../router";
+import { useSession } from "../session";
+import { Menu, messageOf, Notice } from "../ui";
+import { useAction, type Team } from "./acting";
+import type { Entry } from "./entries";
+import { END, USER } from "./events";
+import type { Chat } from "./fold";
+
+const LABELS = new Map([
+  [USER, "The user"],
+  [END, "Nobody: end the chat"],
+]);
+
+function Saved({ speaker, cases, taught }: { speaker: string; cases: string; taught: boolean }) {
+  return (
+    <Notice tone="ok">
+      Saved as a routing case in <code>{cases}</code>, which expects <b>{speaker}</b> here.{" "}
+      {taught ? "The team's learned selector was taught it too." : "Test the team against it with moot eval."} This chat
+      stays as it is.
+    </Notice>
+  );
+}
+
+/** `team` is asked for at the last moment, since it may be being edited. */
+export function WhatIf({ chat, entry, team }: { chat: Chat; entry: Entry; team: () => Team }) {
+  const { busy, error, run } = useAction();
+  const [saved, setSaved] = useState<Parameters<typeof Saved>[0]>();
+  const { editing } = useSession();
+  const id = chat.started?.id ?? "";
+  const { chosen } = entry.choosing;
+
+  const ready = async () => (await team().ready?.()) ?? true;
+  async function fork(speaker: string) {
+    if (await ready()) navigate(href.compare(id, (await api.fork(id, { at: entry.number, speaker })).id));
+  }
+  async function correct(speaker: string) {
+    if (await ready()) setSaved({ speaker, ...(await api.correct(id, entry.number, speaker)) });
+  }
+  function choices(act: (speaker: string) => Promise<void>) {
+    const names = [...new Set([...chat.roster, USER, END])].filter((name) => name !== chosen?.speaker);
+    return names.map((name) => {
+      // A person can overrule any entry of `select`, but not who may follow whom.
+      const barred = !team().changed && /^(transitions|repeat): (.*)/.exec(chosen?.excluded?.[name] ?? "")?.[2];
+      const label = LABELS.get(name) ?? name;
+      return {
+        label: barred ? `${label} (${barred})` : label,
+        disabled: Boolean(barred) || busy,
+        onSelect: () => run(() => act(name)),
+      };
+    });
+  }
+
+  return (
+    <div class="what-if stack">
+      <div class="row">
+        <Menu small icon={GitBranch} label="Who should speak instead?" items={choices(fork)}>
+          Have someone else speak here
+        </Menu>
+        {editing && chosen && (
+          <Menu small variant="ghost" icon={UserX} label="Who should have spoken?" items={choices(correct)}>
+            {entry.kind === "turn" ? "This was the wrong speaker" : "This should not have ended"}
+          </Menu>
+        )}
+      </div>
+      {error !== undefined && <Notice tone="danger">{messageOf(error)}</Notice>}
+      <div role="status">{saved && error === undefined && <Saved {...saved} />}</div>
+    </div>
+  );
+}

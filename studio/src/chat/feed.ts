@@ -1,0 +1,116 @@
+// Following a chat on the server, through broken connections and restarts.
+
+import { createParser } from "eventsource-parser";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { api, ApiError } from "../api";
+import type { ChatEvent, Started } from "./events";
+import { Chat } from "./fold";
+
+const PAUSES = [100, 250, 500, 1000, 2000, 3000];
+const SILENCE = 60_000; // the server writes comments far more often than this
+
+export interface Feed {
+  chat: Chat;
+  /** The position of the last logged event that the chat holds. */
+  after?: number;
+  offline?: boolean;
+  error?: unknown;
+}
+
+async function read(response: Response, hear: (event: ChatEvent, id?: string) => void, heard: () => void) {
+  const parser = createParser({ onEvent: ({ data, id }) => hear(JSON.parse(data) as ChatEvent, id) });
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let piece = await reader?.read(); piece?.value !== undefined; piece = await reader?.read()) {
+    parser.feed(piece.value);
+    heard();
+  }
+}
+
+/** One connection. True if the server sent all that there will be. */
+async function connect(feed: Feed, id: string, stay: boolean, outer: AbortSignal, changed: () => void) {
+  const silent = new AbortController();
+  let timer = setTimeout(() => silent.abort(), SILENCE);
+  let over = false;
+  const hear = (event: ChatEvent, position?: string) => {
+    if (position) feed.after = Number(position);
+    over = event.type === "result";
+    feed.chat.apply(event);
+  };
+  try {
+    const response = await api.events(id, { after: feed.after, stay, signal: AbortSignal.any([outer, silent.signal]) });
+    feed.chat.apply({ type: "discard" }); // a reply in progress is sent again from its start
+    feed.offline = false;
+    changed();
+    await read(response, hear, () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => silent.abort(), SILENCE);
+      changed();
+    });
+    return over && !stay;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const lasting = (error: unknown) => error instanceof ApiError && [400, 401, 403, 404].includes(error.status);
+
+async function follow(feed: Feed, id: string, stay: boolean, signal: AbortSignal, changed: () => void) {
+  for (let failures = 0; !signal.aborted; failures++) {
+    const before = feed.after;
+    try {
+      if (await connect(feed, id, stay, signal, changed)) return;
+    } catch (error) {
+      if (signal.aborted) return;
+      if (lasting(error)) feed.error = error;
+      feed.offline = !feed.error;
+      changed();
+      if (feed.error) return;
+    }
+    if (feed.after !== before) failures = 0;
+    await new Promise((wake) => setTimeout(wake, PAUSES[failures] ?? PAUSES.at(-1)));
+  }
+}
+
+/** A browser gives each server only six connections, so a tab that nobody sees gives up its own. */
+function useVisible(): boolean {
+  const [visible, setVisible] = useState(!document.hidden);
+  useEffect(() => {
+    const note = () => setVisible(!document.hidden);
+    document.addEventListener("visibilitychange", note);
+    return () => document.removeEventListener("visibilitychange", note);
+  }, []);
+  return visible;
+}
+
+/** The chat so far, drawn at most once a frame. With `stay`, it is still followed once it has stopped. */
+export function useFeed(id: string, stay = true): Feed {
+  const feed = useMemo<Feed>(() => ({ chat: new Chat() }), [id]);
+  const [, redraw] = useState({});
+  const visible = useVisible();
+  useEffect(() => {
+    if (!visible) return;
+    const leaving = new AbortController();
+    let frame = 0;
+    const draw = () => {
+      frame = 0;
+      redraw({});
+    };
+    feed.error = undefined;
+    void follow(feed, id, stay, leaving.signal, () => (frame ||= requestAnimationFrame(draw)));
+    return () => {
+      leaving.abort();
+      cancelAnimationFrame(frame);
+    };
+  }, [feed, stay, visible]);
+  return feed;
+}
+
+/** The event that opens a chat's log. */
+export async function startOf(id: string): Promise<Started> {
+  const enough = new AbortController();
+  const response = await api.events(id, { signal: enough.signal });
+  return new Promise((resolve, reject) => {
+    const hear = (event: ChatEvent) => event.type === "started" && resolve(event);
+    read(response, hear, () => undefined).then(() => reject(new Error(`Chat ${id} could not be read.`)), reject);
+  }).finally(() => enough.abort()) as Promise<Started>;
+}

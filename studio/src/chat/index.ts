@@ -1,0 +1,3 @@
+export { ChatPage } from "./ChatPage";
+export { ComparePage } from "./ComparePage";
+export { RunPanel } from "./RunPanel";

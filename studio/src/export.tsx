@@ -1,0 +1,57 @@
+// The script of an exported chat: the studio's own transcript, read-only, over the events in the page.
+
+import { render, type ComponentChildren } from "preact";
+import { useMemo } from "preact/hooks";
+import { Logo, Toasts } from "./ui";
+import { Conversation, useWide } from "./chat/Conversation";
+import { EntryList, Nested } from "./chat/EntryList";
+import type { ChatEvent } from "./chat/events";
+import { Chat } from "./chat/fold";
+import { Heading } from "./chat/Heading";
+import { ViewerContext, type Viewer } from "./chat/viewer";
+
+interface Kept {
+  events: ChatEvent[];
+  nested: Record<number, Kept>;
+}
+
+function Reading({ kept, children }: { kept: Kept; children: (chat: Chat) => ComponentChildren }) {
+  const chat = useMemo(() => new Chat(kept.events), [kept]);
+  const viewer = useMemo<Viewer>(
+    () => ({
+      roster: chat.roster,
+      nested(turn) {
+        const inner = turn.choosing.chosen && kept.nested[turn.number];
+        return (
+          inner && (
+            <Nested turn={turn}>
+              <Reading kept={inner}>{(its) => <EntryList chat={its} from={1} />}</Reading>
+            </Nested>
+          )
+        );
+      },
+    }),
+    [chat],
+  );
+  return <ViewerContext.Provider value={viewer}>{children(chat)}</ViewerContext.Provider>;
+}
+
+function Page({ chat }: { chat: Chat }) {
+  return (
+    <main class="exported">
+      <Heading chat={chat}>
+        <span class="exported-by row">
+          <Logo size={18} />
+          Exported from moot
+        </span>
+      </Heading>
+      <Conversation chat={chat} wide={useWide()} atTop>
+        {!chat.ending && <p class="exported-unfinished">This chat had not finished when it was exported.</p>}
+      </Conversation>
+      <Toasts />
+    </main>
+  );
+}
+
+const kept = JSON.parse(document.getElementById("chat")?.textContent ?? "") as Kept;
+render(<Reading kept={kept}>{(chat) => <Page chat={chat} />}</Reading>, document.getElementById("app") as HTMLElement);
