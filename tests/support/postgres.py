@@ -7,6 +7,7 @@ with Postgres() as postgres:    # a server of one's own
 """
 
 import atexit
+import contextlib
 import functools
 import itertools
 import os
@@ -19,6 +20,8 @@ import time
 from pathlib import Path
 
 import psycopg
+
+from moot.stores import open_store
 
 PASSWORD = "s3cret-w0rd"
 
@@ -123,3 +126,21 @@ def shared():
     atexit.register(postgres.remove)
     postgres.start()
     return postgres
+
+
+@functools.cache
+def _reused():
+    return shared().database()
+
+
+@contextlib.contextmanager
+def emptied():
+    """The URL of an empty store, several times quicker than a new database. There is one at a time."""
+    url = _reused()
+    store = open_store(url)
+    try:
+        yield url
+    finally:
+        store.close()
+        with psycopg.connect(url, autocommit=True) as admin:
+            admin.execute("DROP SCHEMA IF EXISTS moot CASCADE")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
@@ -61,6 +61,21 @@ class Shown(Struct, frozen=True):
 Hear = Callable[[Shown | int], None]
 
 
+class Parcel(NamedTuple):
+    """All that a store has of one chat, as `create` takes it."""
+
+    events: list[Logged]
+    summary: Summary
+    mail: list[Input]
+    keys: list[str]
+
+
+class Taught(NamedTuple):
+    team: str
+    chat: str
+    lesson: bytes
+
+
 class Claim(Protocol):
     """The right to write one chat. It ends when released or taken over, or when its process dies."""
 
@@ -83,7 +98,10 @@ class Claim(Protocol):
 
 
 class Store(Protocol):
-    async def create(self, events: Sequence[Logged], summary: Summary) -> None: ...
+    async def create(
+        self, events: Sequence[Logged], summary: Summary, mail: Sequence[Input] = (), keys: Sequence[str] = ()
+    ) -> None:
+        """Raises TakenError if the id is in use. A copy comes with the `mail` and `keys` of its original."""
 
     async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         """Raises BusyError while another claim stands, unless to `take_over`. Any thread may call `on_mail`."""
@@ -123,11 +141,17 @@ class Store(Protocol):
     async def delete(self, chat: str) -> None:
         """Removes a chat, those of its nested teams, and the lessons drawn from them."""
 
+    async def pack(self, chat: str) -> list[Parcel]:
+        """A chat and then those nested in it, as they are at one moment. Raises BusyError while it is claimed."""
+
     async def add_lesson(self, team: str, chat: str, lesson: bytes, keep: int) -> None:
         """Stores one thing that `learned` knows, and drops all but the team's latest `keep`."""
 
     async def lessons(self, team: str, after: int = 0) -> tuple[dict[int, bytes], int]:
         """The team's lessons numbered above `after`, oldest first, and how many it has in all. Numbers only rise."""
+
+    async def taught(self) -> list[Taught]:
+        """Every team's lessons, oldest first."""
 
     async def forget(self, team: str) -> None:
         """Removes all of a team's lessons."""
@@ -138,11 +162,16 @@ def due(summary: Summary) -> float | None:
     return (0.0 if summary.status == "running" else summary.deadline) if summary.origin else None
 
 
-def matches(summary: Summary, search: str) -> bool:
-    return search.casefold() in f"{summary.id}\n{summary.team}\n{summary.task}".casefold()
+def words(summary: Summary) -> str:
+    """What a search looks in."""
+    return f"{summary.id}\n{summary.team}\n{summary.task}".casefold()
 
 
 NESTED = "~"  # joins a chat's id and a turn into the id of a nested team's chat
+
+
+def within(chat: str, outer: str) -> bool:
+    return chat == outer or chat.startswith(outer + NESTED)
 
 
 class UnknownChatError(NotFoundError):

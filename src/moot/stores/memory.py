@@ -12,7 +12,21 @@ from dataclasses import dataclass, field
 from moot.core.chat import Status
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Hear, Shown, Summary, TakenError, UnknownChatError, busy, due, matches
+from moot.stores.base import (
+    NESTED,
+    Claim,
+    Hear,
+    Parcel,
+    Shown,
+    Summary,
+    TakenError,
+    Taught,
+    UnknownChatError,
+    busy,
+    due,
+    within,
+    words,
+)
 from moot.stores.watchers import Watchers
 
 
@@ -43,7 +57,8 @@ class _Claim:
             kept.summary = summary
             for number in taken:
                 del kept.mail[number]
-        self.watchers.grew(summary.id, at + len(events))
+        if events:
+            self.watchers.grew(summary.id, at + len(events))
 
     def show(self, shown: Shown) -> None:
         if self.kept.claim is self:
@@ -75,11 +90,14 @@ class MemoryStore:
             raise UnknownChatError(chat)
         return self._chats[chat]
 
-    async def create(self, events: Sequence[Logged], summary: Summary) -> None:
+    async def create(
+        self, events: Sequence[Logged], summary: Summary, mail: Sequence[Input] = (), keys: Sequence[str] = ()
+    ) -> None:
         with self._lock:
             if summary.id in self._chats:
                 raise TakenError(summary.id)
-            self._chats[summary.id] = _Kept(list(events), summary)
+            self._chats[summary.id] = _Kept(list(events), summary, {next(self._numbers): m for m in mail}, set(keys))
+        self._watchers.grew(summary.id, len(events))
 
     async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         with self._lock:
@@ -130,7 +148,7 @@ class MemoryStore:
             for one in summaries
             if team in (None, one.team)
             and status in (None, one.status)
-            and (search is None or matches(one, search))
+            and (search is None or search.casefold() in words(one))
             and (before is None or one.updated < before)
         ]
         return sorted(found, key=lambda summary: summary.updated, reverse=True)[:limit]
@@ -147,11 +165,18 @@ class MemoryStore:
         with self._lock:
             if self._find(chat).claim:
                 raise busy(chat)
-            doomed = {key for key in self._chats if key == chat or key.startswith(chat + NESTED)}
+            doomed = {key for key in self._chats if within(key, chat)}
             for key in doomed:
                 del self._chats[key]
             for team, kept in self._lessons.items():
                 self._lessons[team] = {number: one for number, one in kept.items() if one[0] not in doomed}
+
+    async def pack(self, chat: str) -> list[Parcel]:
+        with self._lock:
+            if self._find(chat).claim:
+                raise busy(chat)
+            family = [self._chats[key] for key in sorted(self._chats) if within(key, chat)]
+            return [Parcel(one.events.copy(), one.summary, [*one.mail.values()], sorted(one.keys)) for one in family]
 
     async def add_lesson(self, team: str, chat: str, lesson: bytes, keep: int) -> None:
         with self._lock:
@@ -165,6 +190,11 @@ class MemoryStore:
             kept = self._lessons.get(team, {})
             newer = list(itertools.takewhile(lambda number: number > after, reversed(kept)))
             return {number: kept[number][1] for number in reversed(newer)}, len(kept)
+
+    async def taught(self) -> list[Taught]:
+        with self._lock:
+            found = {n: Taught(team, *one) for team, kept in self._lessons.items() for n, one in kept.items()}
+        return [found[number] for number in sorted(found)]
 
     async def forget(self, team: str) -> None:
         with self._lock:

@@ -13,10 +13,21 @@ from pathlib import Path
 import msgspec
 
 from moot.core.chat import Status
-from moot.core.errors import StoreError
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Hear, Shown, Summary, TakenError, UnknownChatError, busy, due
+from moot.stores.base import (
+    NESTED,
+    Claim,
+    Hear,
+    Parcel,
+    Shown,
+    Summary,
+    TakenError,
+    Taught,
+    UnknownChatError,
+    busy,
+    due,
+)
 from moot.stores.owners import Owner
 from moot.stores.sqlite_file import SqliteFile
 from moot.stores.watchers import Watchers
@@ -26,6 +37,11 @@ _encode = msgspec.json.Encoder().encode
 _event = msgspec.json.Decoder(Logged).decode
 _input = msgspec.json.Decoder(Input).decode
 _summary = msgspec.json.Decoder(Summary).decode
+_POST = "INSERT INTO inbox (chat, input) VALUES (?, CAST(? AS TEXT))"
+_EVENTS = "SELECT CAST(event AS BLOB) FROM events WHERE chat = ? AND seq >= ? ORDER BY seq"
+_MAIL = "SELECT number, input FROM inbox WHERE chat = ? ORDER BY number"
+# A chat with those nested in it, whose ids go on with ~, the last character before char(127).
+_WITHIN = "({0} = :chat OR ({0} >= :chat || '~' AND {0} < :chat || char(127)))"
 
 
 def _find(db: sqlite3.Connection, chat: str) -> tuple[int, str | None]:
@@ -33,6 +49,10 @@ def _find(db: sqlite3.Connection, chat: str) -> tuple[int, str | None]:
     if row is None:
         raise UnknownChatError(chat)
     return row[0], row[1]
+
+
+def _mail(db: sqlite3.Connection, chat: int) -> dict[int, Input]:
+    return {number: _input(sent) for number, sent in db.execute(_MAIL, (chat,))}
 
 
 def _insert(db: sqlite3.Connection, number: int, at: int, events: Sequence[Logged], now: float) -> None:
@@ -68,7 +88,9 @@ class SqliteStore:
             raise busy(chat)
         return number
 
-    async def create(self, events: Sequence[Logged], summary: Summary) -> None:
+    async def create(
+        self, events: Sequence[Logged], summary: Summary, mail: Sequence[Input] = (), keys: Sequence[str] = ()
+    ) -> None:
         def work(db: sqlite3.Connection) -> None:
             row = db.execute(
                 "INSERT OR IGNORE INTO chats (id, length, updated, summary, due) VALUES (?, ?, ?, CAST(? AS TEXT), ?)",
@@ -77,6 +99,8 @@ class SqliteStore:
             if not row.rowcount or row.lastrowid is None:
                 raise TakenError(summary.id)
             _insert(db, row.lastrowid, 0, events, summary.updated)
+            db.executemany(_POST, [(row.lastrowid, _encode(sent)) for sent in mail])
+            db.executemany("INSERT INTO keys VALUES (?, ?)", [(row.lastrowid, key) for key in keys])
 
         await self.file.run(work, "write")
 
@@ -126,13 +150,9 @@ class SqliteStore:
 
     async def read(self, chat: str, start: int = 0) -> list[Logged]:
         def work(db: sqlite3.Connection) -> list[Logged]:
-            query = "SELECT CAST(event AS BLOB) FROM events WHERE chat = ? AND seq >= ? ORDER BY seq"
-            return [_event(row[0]) for row in db.execute(query, (_find(db, chat)[0], start))]
+            return [_event(row[0]) for row in db.execute(_EVENTS, (_find(db, chat)[0], start))]
 
-        try:
-            return await self.file.run(work, "read")
-        except msgspec.MsgspecError as error:
-            raise StoreError(f"chat '{chat}' in {self.file.path} is damaged, or from a newer moot: {error}") from None
+        return await self.file.run(work, "read", f"chat '{chat}'")
 
     async def summary(self, chat: str) -> Summary:
         def work(db: sqlite3.Connection) -> Summary:
@@ -151,7 +171,7 @@ class SqliteStore:
         def work(db: sqlite3.Connection) -> int:
             number = _find(db, chat)[0]
             if key is None or db.execute("INSERT OR IGNORE INTO keys VALUES (?, ?)", (number, key)).rowcount:
-                db.execute("INSERT INTO inbox (chat, input) VALUES (?, CAST(? AS TEXT))", (number, _encode(sent)))
+                db.execute(_POST, (number, _encode(sent)))
             return number
 
         self._notify(await self.file.run(work, "write"))
@@ -195,15 +215,30 @@ class SqliteStore:
     async def delete(self, chat: str) -> None:
         def work(db: sqlite3.Connection) -> None:
             self._require_free(db, chat)
-            query = "SELECT number FROM chats WHERE id = ? OR instr(id, ?) = 1"
-            numbers = db.execute(query, (chat, chat + NESTED)).fetchall()
+            numbers = db.execute(f"SELECT number FROM chats WHERE {_WITHIN.format('id')}", {"chat": chat}).fetchall()
             db.executemany("DELETE FROM events WHERE chat = ?", numbers)
             db.executemany("DELETE FROM inbox WHERE chat = ?", numbers)
             db.executemany("DELETE FROM keys WHERE chat = ?", numbers)
             db.executemany("DELETE FROM chats WHERE number = ?", numbers)
-            db.execute("DELETE FROM lessons WHERE chat = ? OR instr(chat, ?) = 1", (chat, chat + NESTED))
+            db.execute(f"DELETE FROM lessons WHERE {_WITHIN.format('chat')}", {"chat": chat})
 
         await self.file.run(work, "write")
+
+    async def pack(self, chat: str) -> list[Parcel]:
+        def work(db: sqlite3.Connection) -> list[Parcel]:
+            self._require_free(db, chat)
+            query = f"SELECT number, summary FROM chats WHERE {_WITHIN.format('id')} ORDER BY id"
+            return [
+                Parcel(
+                    [_event(event) for (event,) in db.execute(_EVENTS, (number, 0))],
+                    _summary(summary),
+                    list(_mail(db, number).values()),
+                    [key for (key,) in db.execute("SELECT key FROM keys WHERE chat = ? ORDER BY key", (number,))],
+                )
+                for number, summary in db.execute(query, {"chat": chat}).fetchall()
+            ]
+
+        return await self.file.run(work, "read", f"chat '{chat}'")
 
     async def add_lesson(self, team: str, chat: str, lesson: bytes, keep: int) -> None:
         def work(db: sqlite3.Connection) -> None:
@@ -220,6 +255,10 @@ class SqliteStore:
             return dict(db.execute(query, (team, after))), count
 
         return await self.file.run(work, "read")
+
+    async def taught(self) -> list[Taught]:
+        query = "SELECT team, chat, lesson FROM lessons ORDER BY number"
+        return await self.file.run(lambda db: [Taught(*row) for row in db.execute(query)], "read")
 
     async def forget(self, team: str) -> None:
         await self.file.run(lambda db: db.execute("DELETE FROM lessons WHERE team = ?", (team,)), "write")
@@ -251,16 +290,15 @@ class _Claim:
                 db.execute("DELETE FROM inbox WHERE number = ?", (number,))
 
         await self._store.file.run(work, "durable" if durable else "write")
-        self._store.watchers.grew(self._chat, at + len(events))
+        if events:
+            self._store.watchers.grew(self._chat, at + len(events))
 
     def show(self, shown: Shown) -> None:
         if self._stands:
             self._store.watchers.show(self._chat, shown)
 
     async def inbox(self) -> dict[int, Input]:
-        query = "SELECT number, input FROM inbox WHERE chat = ? ORDER BY number"
-        rows = await self._store.file.run(lambda db: db.execute(query, (self._number,)).fetchall(), "read")
-        return {number: _input(sent) for number, sent in rows}
+        return await self._store.file.run(lambda db: _mail(db, self._number), "read", f"mail for chat '{self._chat}'")
 
     async def release(self, unless_mail_after: int | None = None) -> bool:
         def forget() -> None:

@@ -11,9 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar
 
+import msgspec
+
 from moot.core.errors import StoreError
 
 T = TypeVar("T")
+Mode = Literal["read", "write", "durable"]
 
 APPLICATION_ID = 0x6D6F6F74  # "moot"
 # The format's version is the number of these that a file has had. Add to the list; never edit an entry.
@@ -51,12 +54,14 @@ class SqliteFile:
         self._db: sqlite3.Connection | None = None
         self._pid = 0
 
-    async def run(self, work: Callable[[sqlite3.Connection], T], mode: Literal["read", "write", "durable"]) -> T:
+    async def run(self, work: Callable[[sqlite3.Connection], T], mode: Mode, what: str = "a chat") -> T:
         """Does the work in one transaction. It takes microseconds, less than a hop to a thread would."""
         deadline, pause = time.monotonic() + _PATIENCE, 0.001
         while True:
             try:
                 return self.run_now(work, mode)
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise StoreError(f"{what} in {self.path} is damaged, or from a newer moot: {error}") from None
             except (sqlite3.Error, OSError) as error:
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                 if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
@@ -64,7 +69,7 @@ class SqliteFile:
             await asyncio.sleep(pause)
             pause = min(2 * pause, 0.05)
 
-    def run_now(self, work: Callable[[sqlite3.Connection], T], mode: Literal["read", "write", "durable"]) -> T:
+    def run_now(self, work: Callable[[sqlite3.Connection], T], mode: Mode) -> T:
         with self._lock:
             db = self._db if self._db and self._pid == os.getpid() else self._open()
             if mode == "durable":

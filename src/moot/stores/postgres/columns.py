@@ -1,0 +1,33 @@
+"""Python's values as Postgres stores them. Its own text can hold no NUL, and only what its encoding knows."""
+
+from __future__ import annotations
+
+import secrets
+
+import msgspec
+
+from moot.stores.base import Summary, due
+
+encode = msgspec.json.Encoder().encode
+
+
+def name(text: str) -> str:
+    return text.encode("unicode_escape").decode()
+
+
+def from_name(stored: str) -> str:
+    return stored.encode().decode("unicode_escape")
+
+
+def raw(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def changing(summary: Summary) -> tuple[str, float, float | None, bytes]:
+    """The columns that each append sets."""
+    return summary.status, summary.updated, due(summary), encode(summary)
+
+
+def nonce() -> int:
+    """A number that nobody else will pick, for something that must be recognised if its answer is lost."""
+    return 1 << 62 | secrets.randbits(62)

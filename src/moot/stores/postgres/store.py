@@ -1,0 +1,213 @@
+"""The store itself. What must happen all at once is a function in the format's file."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import threading
+import weakref
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+
+from moot.core.chat import Status
+from moot.core.errors import StoreError
+from moot.core.events import Logged
+from moot.core.inputs import Input
+from moot.stores.base import NESTED, Claim, Hear, Parcel, Summary, TakenError, Taught, UnknownChatError, busy, words
+from moot.stores.postgres.address import parse
+from moot.stores.postgres.claim import PostgresClaim
+from moot.stores.postgres.columns import changing, encode, from_name, name, nonce, raw
+from moot.stores.postgres.link import Link
+
+T = TypeVar("T")
+
+_SLOW = 60.0  # seconds for a statement that moves a whole chat
+_OURS = b"\xff"  # starts no text, so it marks the keys that only make our own retries safe
+_event = msgspec.json.Decoder(Logged).decode
+_input = msgspec.json.Decoder(Input).decode
+_summary = msgspec.json.Decoder(Summary).decode
+
+_CREATE = "SELECT moot.create_chat(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
+_READ = """SELECT event FROM moot.chats LEFT JOIN moot.events ON chat = number AND seq >= %s
+    WHERE id = %s ORDER BY seq"""
+_UNATTENDED = """SELECT summary FROM moot.chats WHERE due <= %s AND holder IS NULL
+    UNION ALL SELECT summary FROM moot.chats
+    WHERE served AND holder IS NOT NULL AND holder NOT IN (SELECT holder FROM moot.living)"""
+_PACK = """SELECT moot.lives(holder), summary,
+        array(SELECT event FROM moot.events WHERE chat = chats.number ORDER BY seq),
+        array(SELECT input FROM moot.inbox WHERE chat = chats.number ORDER BY inbox.number),
+        array(SELECT key FROM moot.keys WHERE chat = chats.number ORDER BY key)
+    FROM moot.chats WHERE moot.within(id, %s) ORDER BY id"""
+_LESSONS = """SELECT count(*),
+        array(SELECT number FROM moot.lessons WHERE team = %(team)s AND number > %(after)s ORDER BY 1),
+        array(SELECT lesson FROM moot.lessons WHERE team = %(team)s AND number > %(after)s ORDER BY number)
+    FROM moot.lessons WHERE team = %(team)s"""
+
+_lock = threading.RLock()
+_stores: weakref.WeakValueDictionary[str, PostgresStore] = weakref.WeakValueDictionary()
+_linked: weakref.WeakSet[PostgresStore] = weakref.WeakSet()
+
+
+def store_at(url: str) -> PostgresStore:
+    """All the teams of a process share one store for each URL, and so its connections."""
+    with _lock:
+        return _stores.get(url) or _stores.setdefault(url, PostgresStore(url))
+
+
+@atexit.register
+def _close_all() -> None:
+    for store in list(_linked):
+        store.close()
+
+
+class PostgresStore:
+    def __init__(self, url: str) -> None:
+        self._address = parse(url)
+        self._opened: Link | None = None
+
+    def __repr__(self) -> str:
+        return f"PostgresStore({self._address.name!r})"
+
+    @property
+    def _link(self) -> Link:
+        with _lock:
+            if not self._opened or self._opened.pid != os.getpid():  # a forked child is another holder
+                self._opened = Link(self._address)
+                weakref.finalize(self, self._opened.close, wait=False).atexit = False
+                _linked.add(self)
+            return self._opened
+
+    def close(self) -> None:
+        """Ends its connections and claims. It connects again if it is used again."""
+        with _lock:
+            link, self._opened = self._opened, None
+        if link:
+            link.close(wait=True)
+
+    async def _about(self, chat: str, sql: str, *given: Any, limit: float | None = None) -> Any:
+        """The one value that a statement has for a chat that exists."""
+        rows = await self._link.ask(sql, given, limit=limit)
+        if not rows or rows[0][0] is None:
+            raise UnknownChatError(chat)
+        return rows[0][0]
+
+    def _decoded(self, decode: Callable[[bytes], T], stored: Sequence[bytes], what: str = "a chat") -> list[T]:
+        try:
+            return [decode(one) for one in stored]
+        except msgspec.MsgspecError as error:
+            raise StoreError(f"{what} in {self._address.name} is damaged, or from a newer moot: {error}") from None
+
+    async def create(
+        self, events: Sequence[Logged], summary: Summary, mail: Sequence[Input] = (), keys: Sequence[str] = ()
+    ) -> None:
+        chat = summary.id
+        fixed = name(chat), nonce(), name(summary.team), NESTED not in chat, bool(summary.origin), raw(words(summary))
+        contents = [encode(event) for event in events], [encode(sent) for sent in mail], [raw(key) for key in keys]
+        limit = _SLOW if len(events) > 1000 else None
+        if not await self._about(chat, _CREATE, *fixed, *changing(summary), *contents, limit=limit):
+            raise TakenError(chat)
+        self._link.outbox.add(chat, None, len(events))
+
+    async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
+        claim = PostgresClaim(self, self._link, chat, on_mail)
+        await claim.take(take_over)
+        return claim
+
+    async def read(self, chat: str, start: int = 0) -> list[Logged]:
+        rows = await self._link.ask(_READ, (start, name(chat)))
+        if not rows:
+            raise UnknownChatError(chat)
+        return self._decoded(_event, [event for (event,) in rows if event is not None], f"chat '{chat}'")
+
+    async def summary(self, chat: str) -> Summary:
+        stored = await self._about(chat, "SELECT summary FROM moot.chats WHERE id = %s", name(chat))
+        return self._decoded(_summary, [stored], f"chat '{chat}'")[0]
+
+    @contextlib.asynccontextmanager
+    async def watch(self, chat: str, hear: Hear) -> AsyncIterator[None]:
+        link = self._link
+        try:
+            await link.do(link.listener.watch(chat, hear))
+            yield
+        finally:
+            link.loop.call_soon_threadsafe(link.listener.unwatch, chat, hear)
+
+    async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
+        stored_key = _OURS + os.urandom(12) if key is None else raw(key)
+        await self._about(chat, "SELECT moot.post(%s, %s, %s)", name(chat), encode(sent), stored_key)
+
+    async def posted(self, chat: str, key: str) -> bool:
+        query = """SELECT EXISTS (SELECT FROM moot.keys WHERE chat = number AND sha256(key) = sha256(%s))
+            FROM moot.chats WHERE id = %s"""
+        return bool(await self._about(chat, query, raw(key), name(chat)))
+
+    async def chats(
+        self,
+        limit: int | None = None,
+        *,
+        team: str | None = None,
+        status: Status | None = None,
+        search: str | None = None,
+        before: float | None = None,
+    ) -> list[Summary]:
+        filters = {
+            "team = %s": team and name(team),
+            "status = %s": status,
+            "position(%s::bytea IN words) > 0": raw(search.casefold()) if search else None,
+            "updated < %s": before,
+        }
+        given = {test: value for test, value in filters.items() if value is not None}
+        tests = " AND ".join(["listed", *given])
+        query = f"SELECT summary FROM moot.chats WHERE {tests} ORDER BY updated DESC LIMIT %s"
+        rows = await self._link.ask(query, (*given.values(), limit), limit=None if limit else _SLOW)
+        return self._decoded(_summary, [summary for (summary,) in rows])
+
+    async def counts(self) -> dict[Status, int]:
+        rows = await self._link.ask("SELECT status, count(*) FROM moot.chats WHERE listed GROUP BY status", ())
+        return dict(rows)
+
+    async def unattended(self, now: float) -> list[Summary]:
+        await self._link.be_present()
+        return self._decoded(_summary, [summary for (summary,) in await self._link.ask(_UNATTENDED, (now,))])
+
+    async def delete(self, chat: str) -> None:
+        await self._link.be_present()
+        if not await self._about(chat, "SELECT moot.delete_chat(%s)", name(chat), limit=_SLOW):
+            raise busy(chat)
+
+    async def pack(self, chat: str) -> list[Parcel]:
+        await self._link.be_present()
+        rows = await self._link.ask(_PACK, (name(chat),), limit=_SLOW)
+        what = f"chat '{chat}'"
+        parcels = [
+            Parcel(
+                self._decoded(_event, events, what),
+                self._decoded(_summary, [summary], what)[0],
+                self._decoded(_input, mail, what),
+                [key.decode(errors="surrogatepass") for key in keys if not key.startswith(_OURS)],
+            )
+            for _, summary, events, mail, keys in rows
+        ]
+        if not parcels or parcels[0].summary.id != chat:
+            raise UnknownChatError(chat)
+        if rows[0][0]:
+            raise busy(chat)
+        return parcels
+
+    async def add_lesson(self, team: str, chat: str, lesson: bytes, keep: int) -> None:
+        given = name(team), name(chat), nonce(), lesson, keep
+        await self._link.ask("SELECT moot.add_lesson(%s, %s, %s, %s, %s)", given)
+
+    async def lessons(self, team: str, after: int = 0) -> tuple[dict[int, bytes], int]:
+        ((count, numbers, lessons),) = await self._link.ask(_LESSONS, {"team": name(team), "after": after})
+        return dict(zip(numbers, lessons, strict=True)), count
+
+    async def taught(self) -> list[Taught]:
+        rows = await self._link.ask("SELECT team, chat, lesson FROM moot.lessons ORDER BY number", (), limit=_SLOW)
+        return [Taught(from_name(team), from_name(chat), lesson) for team, chat, lesson in rows]
+
+    async def forget(self, team: str) -> None:
+        await self._link.ask("DELETE FROM moot.lessons WHERE team = %s", (name(team),))
