@@ -1,0 +1,223 @@
+import { Maximize, Minus, Plus } from "lucide-preact";
+import { useId, useMemo, useRef, useState } from "preact/hooks";
+import { classes, IconButton } from "../../ui";
+import { type Finding, useEditor, within, worst } from "../context";
+import { END, START, USER } from "../file/team";
+import type { Table } from "../file/values";
+import { Mark } from "../Findings";
+import { spoken } from "../wording";
+import { type Graph, HUB, type Link, linksTaken, type Reason, type Way } from "./graph";
+import { arrange, curve, type Point, type Route } from "./layout";
+import { Node } from "./Node";
+import { useRoom, useViewport } from "./useViewport";
+import "./canvas.css";
+
+export interface Floor {
+  speaker: string;
+  previous: string | null;
+}
+
+interface Drag {
+  from: string;
+  at: Point;
+  over?: string;
+}
+
+const DRAG_FROM = 6;
+// The direction of the layout is chosen for a rounded size, so that it does not flip as panels come and go.
+const ROOM_STEP = 160;
+const LEGEND: [Way[], string][] = [
+  [["rule", "first", "stop"], "Rule"],
+  [["handoff"], "Handoff"],
+  [["allowed"], "Allowed"],
+  [["method", "otherwise"], "Manager’s choice"],
+];
+
+export const nameOfEnd = (id: string) => (id === HUB ? "the manager" : spoken(id));
+export const linkName = ({ from, to, both }: Pick<Link, "from" | "to" | "both">) =>
+  `${nameOfEnd(from)} ${both ? "and" : "to"} ${nameOfEnd(to)}`;
+
+export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floor: Floor | null }) {
+  const { connect, selection, findings, select } = useEditor();
+  const ref = useRef<HTMLDivElement>(null);
+  const room = useRoom(ref);
+  const [width, height] = [room.width, room.height].map(
+    (length) => Math.max(1, Math.round(length / ROOM_STEP)) * ROOM_STEP,
+  ) as [number, number];
+  const layout = useMemo(() => arrange(graph, { width, height }), [graph, width, height]);
+  const { view, zoom, fit, reveal, pointAt, handlers } = useViewport(ref, layout, room);
+  const [near, setNear] = useState<string | null>(null);
+  const [drag, setDrag] = useState<Drag | null>(null);
+
+  function startDrag(from: string, down: PointerEvent) {
+    if (down.button) return;
+    const listening = new AbortController();
+    const dragOf = (event: PointerEvent): Drag | null => {
+      if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_FROM) return null;
+      const at = pointAt(event);
+      const under = [...layout.boxes].find(
+        ([, box]) => Math.abs(at.x - box.x) < box.width / 2 + 8 && Math.abs(at.y - box.y) < box.height / 2 + 8,
+      );
+      return { from, at, over: under && ![from, START, HUB].includes(under[0]) ? under[0] : undefined };
+    };
+    const finish = (event: PointerEvent) => {
+      listening.abort();
+      setDrag(null);
+      const over = event.type === "pointerup" && dragOf(event)?.over;
+      if (over) connect(from, over);
+    };
+    addEventListener("pointermove", (event) => setDrag(dragOf(event)), { signal: listening.signal });
+    for (const type of ["pointerup", "pointercancel"] as const)
+      addEventListener(type, finish, { signal: listening.signal });
+  }
+
+  const taken = floor ? linksTaken(graph, floor.previous, floor.speaker) : [];
+  const touches = (link: Link, id: string | null) => link.from === id || link.to === id;
+  const focused = !drag && graph.links.some((link) => touches(link, near)) ? near : null;
+  const isSelected = (link: Link) => selection.link?.from === link.from && selection.link.to === link.to;
+  const look = (link: Link) =>
+    classes(
+      `way-${link.way}`,
+      link.reasons.every((reason) => reason.idle) && "idle",
+      worst(findingsOn(link, findings)),
+      isSelected(link) && "selected",
+      taken.includes(link) && "taken",
+      focused && (touches(link, focused) ? "near" : "faded"),
+    );
+  const pick = (link: Link) => select({ path: link.reasons[0]!.path, link });
+  const legend = LEGEND.filter(([ways]) => graph.links.some((link) => ways.includes(link.way)));
+
+  return (
+    <div class="canvas-frame">
+      <div
+        ref={ref}
+        class={classes("canvas", drag && "dragging")}
+        role="group"
+        aria-label="Who may follow whom"
+        tabIndex={0}
+        {...handlers}
+      >
+        <div
+          class={classes("canvas-sheet", layout.across ? "across" : "down")}
+          style={{ transform: `translate(${view.x}px, ${view.y}px) scale(${view.scale})` }}
+        >
+          <svg width={layout.width} height={layout.height} aria-hidden="true">
+            {layout.routes.map((route) => (
+              <Arrow key={route.link.id} route={route} look={look(route.link)} onPick={() => pick(route.link)} />
+            ))}
+            {drag && <path class="canvas-thread" d={curve([layout.boxes.get(drag.from)!, drag.at], layout.across)} />}
+          </svg>
+          {graph.nodes.map((id) => (
+            <Node
+              key={id}
+              id={id}
+              team={team}
+              box={layout.boxes.get(id)!}
+              states={{
+                speaking: floor?.speaker === id,
+                target: drag?.over === id,
+                faded: Boolean(drag && id !== drag.from && [START, HUB].includes(id)),
+                loose: [USER, END].includes(id) && !graph.links.some((link) => touches(link, id)),
+              }}
+              onPointerDown={(event) => startDrag(id, event)}
+              onNear={(is) => {
+                setNear(is ? id : null);
+                if (is) reveal(layout.boxes.get(id)!);
+              }}
+            />
+          ))}
+          {layout.routes.map((route) => (
+            <Label
+              key={route.link.id}
+              route={route}
+              look={look(route.link)}
+              onPick={() => pick(route.link)}
+              onFocus={() => reveal(route.label)}
+            />
+          ))}
+        </div>
+      </div>
+      <div class="canvas-foot row">
+        <ul class="canvas-legend plain-list row grow" aria-label="Kinds of arrow">
+          {legend.map(([[way], name]) => (
+            <li key={way} class={`row way-${way}`}>
+              <svg width="22" height="4" aria-hidden="true">
+                <path class="link-line" d="M1,2H21" />
+              </svg>
+              {name}
+            </li>
+          ))}
+        </ul>
+        <div class="canvas-zoom row">
+          <IconButton small icon={Minus} label="Zoom out" onClick={() => zoom(0.8)} />
+          <IconButton small icon={Plus} label="Zoom in" onClick={() => zoom(1.25)} />
+          <IconButton small icon={Maximize} label="Fit to the window" onClick={fit} />
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function findingsOn(link: Link, findings: Finding[]): Finding[] {
+  const own = (reason: Reason) => reason.way !== "method" && reason.to !== HUB;
+  return [...new Set(link.reasons.filter(own).flatMap((reason) => within(findings, reason.path)))];
+}
+
+interface RouteProps {
+  route: Route;
+  look: string;
+  onPick: () => void;
+}
+
+function Arrow({ route: { link, d }, look, onPick }: RouteProps) {
+  // A marker of its own takes its colour from the arrow.
+  const head = useId();
+  return (
+    <g class={`link ${look}`} data-link={linkName(link)} onClick={onPick}>
+      <marker
+        id={head}
+        viewBox="0 0 10 10"
+        refX="8"
+        refY="5"
+        markerWidth="10"
+        markerHeight="10"
+        markerUnits="userSpaceOnUse"
+        orient="auto-start-reverse"
+      >
+        <path class="link-head" d="M1,1L9,5L1,9Z" />
+      </marker>
+      <path class="link-reach" d={d} />
+      <path
+        class="link-line"
+        d={d}
+        marker-end={`url(#${head})`}
+        marker-start={link.both ? `url(#${head})` : undefined}
+      />
+    </g>
+  );
+}
+
+/** Every arrow has one, so that the keyboard reaches it. With no words, it shows only on hover or focus. */
+function Label({ route: { link, label }, look, onPick, onFocus }: RouteProps & { onFocus: () => void }) {
+  const own = findingsOn(link, useEditor().findings);
+  const words = link.labels.map((reason) => reason.label).join("; ");
+  return (
+    <button
+      type="button"
+      class={classes("link-label", look, !words && "blank")}
+      style={{ left: `${label.x}px`, top: `${label.y}px`, maxWidth: words ? `${label.width}px` : undefined }}
+      aria-label={`Arrow: ${linkName(link)}${words && `, ${words}`}`}
+      title={words || undefined}
+      onClick={onPick}
+      onFocus={onFocus}
+    >
+      {link.labels.map(({ way, path, label: text }) => (
+        <span key={String(path)} class="link-words">
+          {way === "rule" && <b>{Number(path.at(-1)) + 1}</b>}
+          <span>{text}</span>
+        </span>
+      ))}
+      <Mark findings={own} />
+    </button>
+  );
+}

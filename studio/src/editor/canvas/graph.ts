@@ -1,0 +1,200 @@
+// Who may follow whom, as boxes and arrows.
+//
+// What the file spells out is drawn from the file, so it can be edited even if it never fires. The rest comes from the
+// server's routing. Moves that are open to everyone pass through one box, the manager, rather than joining each pair.
+import type { Routing, RoutingEdge } from "../../api";
+import { entriesAt, get, keysAt } from "../file/paths";
+import { END, membersOf, methodsOf, rulesOf, SELECT, START, STOP, stopAt, TRANSITIONS, USER } from "../file/team";
+import { nameOf, namesOf, type Path, type Table, textOf } from "../file/values";
+import { condition, ruleSets, ruleTest, stopPhrase } from "../wording";
+
+export const HUB = " manager ";
+
+/** In order of weight: an arrow with several reasons looks like the first. */
+const WAYS = ["first", "rule", "stop", "handoff", "allowed", "method", "otherwise"] as const;
+export type Way = (typeof WAYS)[number];
+
+/** Why the floor can go from one to another, and where the file says so. */
+export interface Reason {
+  way: Way;
+  from: string;
+  to: string;
+  path: Path;
+  label?: string;
+  /** The routing shows that it is never taken. */
+  idle?: boolean;
+}
+
+export interface Link {
+  id: string;
+  from: string;
+  to: string;
+  way: Way;
+  both: boolean;
+  reasons: Reason[];
+  labels: Reason[];
+}
+
+export interface Graph {
+  nodes: string[];
+  links: Link[];
+}
+
+const MANY = 4;
+
+export function graphOf(team: Table, routing: Routing | null): Graph {
+  const members = membersOf(team).filter((name) => name !== USER && name !== END);
+  const edges = (routing?.edges ?? []).filter((edge) => edge.reach === "usual");
+  const written = [...rules(team, routing), ...handoffs(team, routing), ...transitions(team)];
+  const moves = [...first(team), ...gathered([...written, ...chosen(team, edges)], members)];
+  const all = [...moves, ...fallbacks(team, edges, moves), ...stops(team, members, moves)];
+  const known = [START, HUB, ...members, USER, END];
+  const reasons = all.filter(({ from, to }) => known.includes(from) && known.includes(to));
+  const hubbed = reasons.some(({ from, to }) => from === HUB || to === HUB);
+  return { nodes: known.filter((id) => id !== HUB || hubbed), links: joined(reasons) };
+}
+
+function first(team: Table): Reason[] {
+  const path = ["manager", "first"];
+  return get(team, path) == null ? [] : [{ way: "first", from: START, to: nameOf(get(team, path)), path }];
+}
+
+const throughHub = (reason: Reason): Reason[] => [
+  { ...reason, to: HUB, label: undefined },
+  { ...reason, from: HUB },
+];
+
+function rules(team: Table, routing: Routing | null): Reason[] {
+  return rulesOf(team).flatMap((path) => {
+    const index = path.at(-1) as number;
+    const heard = (routing?.edges ?? []).filter((edge) => edge.entry === index && edge.by === "rule");
+    const usual = heard.filter((edge) => edge.reach === "usual").map((edge) => edge.source);
+    const after = namesOf(get(team, [...path, "after"]));
+    // `after: user` holds for the opening message too.
+    const opens = usual.includes(START) || (!routing && !first(team).length);
+    const returns = routing?.edges.some((edge) => edge.reach === "usual" && edge.targets.includes(USER));
+    const named = after.flatMap((name) => (name !== USER || !opens ? [name] : returns ? [START, USER] : [START]));
+    const sources = after.length ? named : usual.length ? usual : [HUB];
+    const narrows = Array.isArray(get(team, [...path, "to"]));
+    const label =
+      ruleTest(team, path) ||
+      ruleSets(team, path) ||
+      (narrows ? "a candidate" : after.length ? undefined : index ? "otherwise" : "always");
+    const idle = routing?.entries[index]?.reach === "never";
+    const reasons = sources.flatMap((from) =>
+      namesOf(get(team, [...path, "to"])).map((to): Reason => ({ way: "rule", from, to, path, label, idle })),
+    );
+    return !after.length && sources.length > 1 ? reasons.flatMap(throughHub) : reasons;
+  });
+}
+
+function handoffs(team: Table, routing: Routing | null): Reason[] {
+  return membersOf(team).flatMap((from) =>
+    entriesAt(team, ["members", from, "handoffs"]).map((path): Reason => {
+      const [to, when] = [nameOf(get(team, [...path, "to"])), textOf(get(team, [...path, "when"]))];
+      const idle = routing?.nodes.find((node) => node.id === from)?.reach === "never";
+      return { way: "handoff", from, to, path, label: when && `if ${condition(when)}`, idle };
+    }),
+  );
+}
+
+function transitions(team: Table): Reason[] {
+  return keysAt(team, TRANSITIONS).flatMap((name) => {
+    const path = [...TRANSITIONS, name];
+    const from = nameOf(name) === USER && !first(team).length ? START : nameOf(name);
+    return namesOf(get(team, path)).map((to): Reason => ({ way: "allowed", from, to, path }));
+  });
+}
+
+const isFenced = (team: Table, source: string) => get(team, [...TRANSITIONS, source === START ? USER : source]) != null;
+
+function chosen(team: Table, edges: RoutingEdge[]): Reason[] {
+  const picks = edges.filter((edge) => edge.entry != null && edge.by !== "rule" && !isFenced(team, edge.source));
+  return picks.flatMap((edge) =>
+    edge.targets.flatMap((to) => {
+      const reason: Reason = { way: "method", from: edge.source, to, path: [...SELECT, edge.entry ?? 0] };
+      return ["round_robin", "only"].includes(edge.by) ? [reason] : throughHub(reason);
+    }),
+  );
+}
+
+/** A member who may pass to all the others, unconditionally, gets one arrow to the manager. */
+function gathered(reasons: Reason[], members: string[]): Reason[] {
+  const plain = (reason: Reason) =>
+    ["handoff", "allowed"].includes(reason.way) && !reason.label && members.includes(reason.to);
+  const reachesAll = ({ from, way }: Reason) => {
+    const own = reasons.filter((reason) => reason.from === from && reason.way === way && plain(reason));
+    return own.length >= MANY && members.every((name) => name === from || own.some((reason) => reason.to === name));
+  };
+  return reasons.flatMap((reason) => (plain(reason) && reachesAll(reason) ? throughHub(reason) : [reason]));
+}
+
+function fallbacks(team: Table, edges: RoutingEdge[], moves: Reason[]): Reason[] {
+  const path = ["manager", "otherwise"];
+  return edges
+    .filter((edge) => edge.by === "otherwise")
+    .flatMap(({ source, targets }) => {
+      const from = moves.some((move) => move.from === source && move.to === HUB) ? HUB : source;
+      // Going on in order behind `auto`, or back to the last speaker, would only repeat arrows that are there.
+      const repeats = methodsOf(team).includes("auto") || source === USER;
+      const ends = targets.filter((to) => !repeats || ((to === USER || to === END) && to !== source));
+      const fresh = ends.filter((to) => !moves.some((move) => move.from === from && move.to === to));
+      return fresh.map((to): Reason => ({ way: "otherwise", from, to, path, label: "otherwise" }));
+    });
+}
+
+function stops(team: Table, members: string[], moves: Reason[]): Reason[] {
+  const anyone = moves.some((move) => move.from === HUB) || members.length > MANY ? [HUB] : members;
+  return entriesAt(team, STOP).flatMap((path) => {
+    const kind = stopAt(team, path);
+    if (kind !== "says" && kind !== "after" && kind !== "when") return [];
+    const named = namesOf(get(team, [...path, kind === "says" ? "by" : "after"]));
+    const sources = named.length ? named : anyone.filter((id) => id !== HUB || moves.some((move) => move.from === HUB));
+    const label = (kind === "when" ? "if " : "") + stopPhrase(team, path, sources[0] !== HUB);
+    return sources.map((from): Reason => ({ way: "stop", from, to: END, path, label }));
+  });
+}
+
+/** One arrow for each pair, with two heads if it is the same both ways and has nothing written on it. */
+function joined(reasons: Reason[]): Link[] {
+  const links = new Map<string, Link>();
+  const idOf = (from: string, to: string) => `${from}\n${to}`;
+  for (const reason of reasons.toSorted((a, b) => WAYS.indexOf(a.way) - WAYS.indexOf(b.way))) {
+    const { from, to, way } = reason;
+    const link = links.get(idOf(from, to)) ?? {
+      id: idOf(from, to),
+      from,
+      to,
+      way,
+      both: false,
+      reasons: [],
+      labels: [],
+    };
+    if (link.reasons.some((other) => other.way === way && String(other.path) === String(reason.path))) continue;
+    link.reasons.push(reason);
+    if (reason.label) link.labels.push(reason);
+    if (from !== HUB || to !== HUB) links.set(link.id, link);
+  }
+  for (const link of links.values()) {
+    const back = links.get(idOf(link.to, link.from));
+    if (!back || back === link || back.way !== link.way || link.labels.length || back.labels.length) continue;
+    link.both = true;
+    link.reasons.push(...back.reasons);
+    links.delete(back.id);
+  }
+  return [...links.values()];
+}
+
+/** The arrows that the floor has just followed. */
+export function linksTaken(graph: Graph, previous: string | null, speaker: string): Link[] {
+  const between = (from: string, to: string) =>
+    graph.links.filter(
+      (link) => (link.from === from && link.to === to) || (link.both && link.from === to && link.to === from),
+    );
+  const sources = previous === null ? [START] : previous === USER ? [START, USER] : [previous];
+  const direct = sources.map((from) => between(from, speaker));
+  const managed = sources.map((from) =>
+    between(from, HUB).length && between(HUB, speaker).length ? [...between(from, HUB), ...between(HUB, speaker)] : [],
+  );
+  return [...direct, ...managed].find((links) => links.length) ?? [];
+}

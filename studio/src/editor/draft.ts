@@ -1,0 +1,134 @@
+// A team file being edited: its text, the history of that text, and what the disk is known to hold.
+import { api, ApiError, type TeamFile } from "../api";
+import { rewrite } from "./file/rewrite";
+import { readTeam, same, type Table } from "./file/values";
+
+const RUN_OF_TYPING_MS = 1200;
+const MOST_STEPS = 500;
+
+/** A text box knows only plain line ends, so a file's own, and its BOM, are put back on saving. */
+export const editable = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+const like = (original: string, text: string) =>
+  (original.startsWith("\uFEFF") ? "\uFEFF" : "") + (original.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
+
+export class Draft {
+  text = "";
+  /** The last that could be read, while the text is `broken`. */
+  team: Table = new Map();
+  broken = false;
+  /** What someone else has made of the file since it was loaded. */
+  onDisk: TeamFile | "gone" | null = null;
+  private past: string[] = [];
+  private future: string[] = [];
+  private typing = { where: "", at: 0 };
+  private saving: Promise<boolean> | null = null;
+
+  constructor(
+    public saved: TeamFile,
+    private readonly changed: () => void,
+  ) {
+    this.read(editable(saved.text));
+  }
+
+  get dirty() {
+    return this.text !== editable(this.saved.text);
+  }
+  get canUndo() {
+    return this.past.length > 0;
+  }
+  get canRedo() {
+    return this.future.length > 0;
+  }
+
+  /** Keystrokes in one place, `where`, are one step of history. */
+  write(text: string, where = ""): void {
+    if (text === this.text) return;
+    const goesOn = where && where === this.typing.where && Date.now() - this.typing.at < RUN_OF_TYPING_MS;
+    if (!goesOn) this.past = [...this.past.slice(-MOST_STEPS), this.text];
+    this.future = [];
+    this.show(text, where);
+  }
+
+  change(how: (team: Table) => Table, where = ""): void {
+    const wanted = how(this.team);
+    if (!this.broken && !same(wanted, this.team)) this.write(rewrite(this.text, wanted), where);
+  }
+
+  undo = () => this.travel(this.past, this.future);
+  redo = () => this.travel(this.future, this.past);
+
+  /** False if the file has changed on disk, in which case it is left alone. */
+  async save(): Promise<boolean> {
+    while (this.saving) await this.saving.catch(() => false);
+    if (!this.dirty && this.onDisk !== "gone") return true;
+    this.saving = this.put().finally(() => (this.saving = null));
+    return this.saving;
+  }
+
+  saveAs(file: string): Promise<TeamFile> {
+    return api.saveTeam(file, like(this.saved.text, this.text), null);
+  }
+
+  async lookAtDisk(): Promise<void> {
+    if (this.saving) return;
+    const known = this.saved;
+    const now = await this.fetch();
+    if (!this.saving && this.saved === known) this.notice(now);
+  }
+
+  /** Undo brings back what it replaces. */
+  loadFromDisk(): void {
+    if (!this.onDisk || this.onDisk === "gone") return;
+    [this.saved, this.onDisk] = [this.onDisk, null];
+    this.write(editable(this.saved.text));
+    this.changed();
+  }
+
+  private async put(): Promise<boolean> {
+    const [text, { file, version }] = [this.text, this.saved];
+    try {
+      this.saved = await api.saveTeam(file, like(this.saved.text, text), this.onDisk === "gone" ? null : version);
+    } catch (error) {
+      if (!(error instanceof ApiError && [404, 409].includes(error.status))) throw error;
+      this.notice(await this.fetch());
+      if (!this.onDisk) throw error;
+      return false;
+    }
+    this.onDisk = null;
+    // The server gives back placeholders for any credentials that were typed.
+    if (this.text === text) this.read(editable(this.saved.text));
+    this.changed();
+    return true;
+  }
+
+  private fetch(): Promise<TeamFile | "gone"> {
+    return api.team(this.saved.file).catch((error: unknown) => {
+      if (error instanceof ApiError && error.status === 404) return "gone" as const;
+      throw error;
+    });
+  }
+
+  private notice(now: TeamFile | "gone"): void {
+    const before = this.onDisk;
+    this.onDisk = now !== "gone" && now.version === this.saved.version ? null : now;
+    if (this.onDisk !== before) this.changed();
+  }
+
+  private travel(from: string[], to: string[]): void {
+    const text = from.pop();
+    if (text === undefined) return;
+    to.push(this.text);
+    this.show(text, "");
+  }
+
+  private show(text: string, where: string): void {
+    this.typing = { where, at: Date.now() };
+    this.read(text);
+    this.changed();
+  }
+
+  private read(text: string): void {
+    const team = readTeam(text);
+    [this.text, this.team, this.broken] = [text, team ?? this.team, !team];
+  }
+}

@@ -1,0 +1,256 @@
+// Changes a file's text until it holds a given value, touching only the entries that differ.
+import { type Document, isAlias, isMap, isScalar, isSeq, Lexer, type Node, type YAMLMap, type YAMLSeq } from "yaml";
+import { block, entry, indented, inline, json, keyText } from "./printing";
+import { isMerge, isTable, keyOf, listOf, parse, readTeam, same, type Table, type Value, valueOf } from "./values";
+
+export class RewriteError extends Error {}
+
+type Collection = YAMLMap<Node, Node | null> | YAMLSeq<Node>;
+
+/** An entry of a mapping or a list, as it stands in the text. */
+interface Item {
+  start: number;
+  end: number;
+  node: Node | null;
+  value: Value;
+  key: string | null;
+  keyEnd: number;
+  merge?: boolean;
+}
+
+/** An entry as it is to be, and the one that it comes from. */
+interface Wanted {
+  key: string | null;
+  value: Value;
+  from?: Item | undefined;
+}
+
+interface Splice {
+  start: number;
+  end: number;
+  text: string;
+}
+
+const PASSES = 5;
+
+/**
+ * The first pass leaves aliases alone, as changing their anchor may be enough. Later ones spell out each alias that
+ * has come to stand for the wrong thing. Text that would not read back as `wanted` is never returned.
+ */
+export function rewrite(original: string, wanted: Table): string {
+  let text = original;
+  for (let pass = 0; pass < PASSES; pass++) {
+    text = new Rewriting(text, pass > 0).to(wanted);
+    const got = readTeam(text);
+    if (!got) break;
+    if (same(got, wanted, false)) return text;
+  }
+  throw new RewriteError("The way this part of the file is written keeps the form from changing it safely.");
+}
+
+class Rewriting {
+  private readonly doc: Document.Parsed;
+  private readonly isJson: boolean;
+
+  constructor(
+    private readonly text: string,
+    private readonly expand: boolean,
+  ) {
+    this.doc = parse(text);
+    this.isJson = /^\s*\{\s*["}]/.test(text);
+  }
+
+  to(wanted: Table): string {
+    const root = this.doc.contents;
+    const splice = this.inside(root, wanted);
+    if (splice) return this.spliced(0, this.text.length, splice);
+    if (!isMap(root)) return `${this.text.replace(/(?<=[^\n])$/, "\n")}${block(wanted)}\n`;
+    const text = this.isJson ? json(wanted, "  ") : block(wanted);
+    return this.spliced(0, this.text.length, { start: root.range[0], end: this.endOf(root), text });
+  }
+
+  /** A collection's new entries, or null if it has to be written afresh. */
+  private inside(node: unknown, value: Value): Splice | null {
+    if (!(isMap(node) && isTable(value)) && !(isSeq(node) && Array.isArray(value))) return null;
+    const collection = node as Collection;
+    const items = this.items(collection);
+    const wanted = isTable(value) ? this.byKey(items, value) : byValue(items, value as Value[]);
+    if (!items.length || !wanted.length) return null;
+    return collection.flow ? this.flow(collection, items, wanted) : this.block(collection, items, wanted);
+  }
+
+  private items(node: Collection): Item[] {
+    const read = (start: number, keyEnd: number, child: Node | null, key: string | null): Item => {
+      const empty = !child || (isScalar(child) && child.range![0] === child.range![1]);
+      const end = empty ? keyEnd + /^(\s*:)?/.exec(this.text.slice(keyEnd))![0].length : this.endOf(child);
+      return { start, end, keyEnd, key, node: child, value: valueOf(this.doc, child) };
+    };
+    if (isMap(node)) {
+      return node.items.map((pair) => ({
+        ...read(pair.key.range![0], pair.key.range![1], pair.value, keyOf(pair)),
+        merge: isMerge(pair),
+      }));
+    }
+    const tokens = node.srcToken?.type === "block-seq" ? node.srcToken.items.flatMap((item) => item.start) : [];
+    const dashes = tokens.filter((token) => token.type === "seq-item-ind");
+    return node.items.map((child, index) => {
+      const start = dashes[index]?.offset ?? child.range![0];
+      return read(start, start + 1, child, null);
+    });
+  }
+
+  private endOf(node: Node): number {
+    if ((isMap(node) || isSeq(node)) && !node.flow) return this.items(node as Collection).at(-1)!.end;
+    const [start, end] = node.range!;
+    return start + this.text.slice(start, end).trimEnd().length;
+  }
+
+  private byKey(items: Item[], value: Table): Wanted[] {
+    const own = items.filter((item) => !item.merge);
+    const merge = items.find((item) => item.merge);
+    const sources = listOf(merge?.value);
+    const inherited = new Map(
+      sources
+        .filter(isTable)
+        .reverse()
+        .flatMap((source) => [...source]),
+    );
+    const spoilt = !sources.every(isTable) || [...inherited.keys()].some((key) => !value.has(key));
+    const merges = merge && !(spoilt && this.expand);
+    const find = (key: string) => own.find((item) => item.key === key);
+    const isInherited = (key: string, item: Value) =>
+      merges && !find(key) && inherited.has(key) && (!this.expand || same(inherited.get(key), item, false));
+    const wanted = [...value]
+      .filter(([key, item]) => !isInherited(key, item))
+      .map(([key, item], index): Wanted => {
+        const renamed = own[index] && !value.has(own[index].key!) ? own[index] : undefined;
+        return { key, value: item, from: find(key) ?? renamed };
+      });
+    if (merges) wanted.splice(items.indexOf(merge), 0, { key: merge.key, value: merge.value, from: merge });
+    return wanted;
+  }
+
+  /** The entry's text if its own layout can stay, else null. */
+  private kept({ key, value, from }: Wanted, end: number): string | null {
+    if (!from) return null;
+    const untouched = same(from.value, value) || (isAlias(from.node) && !this.expand);
+    const splice = untouched ? { start: end, end, text: "" } : this.inside(from.node, value);
+    if (!splice) return null;
+    return key === from.key
+      ? this.spliced(from.start, end, splice)
+      : this.key({ key, value }) + this.spliced(from.keyEnd, end, splice);
+  }
+
+  private key({ key, from }: Wanted): string | null {
+    if (key === null) return null;
+    if (from?.key === key) return this.text.slice(from.start, from.keyEnd);
+    return this.isJson ? JSON.stringify(key) : keyText(key);
+  }
+
+  private block(node: Collection, items: Item[], wanted: Wanted[]): Splice {
+    const first = items[0]!;
+    const lineStart = this.lineStart(first.start);
+    const indent = " ".repeat(first.start - lineStart);
+    const compact = this.text.slice(lineStart, first.start) !== indent;
+    // Comments above an entry travel with it, except for those that head the file.
+    const start = compact ? first.start : node === this.doc.contents ? lineStart : this.commentsAbove(lineStart);
+    const above = (item: Item) => {
+      const before = items[items.indexOf(item) - 1];
+      return this.text.slice(before ? this.lineEnd(before.end) + 1 : start, this.lineStart(item.start));
+    };
+    const chunks = wanted.map((one) => {
+      const body = this.kept(one, one.from ? this.lineEnd(one.from.end) : 0) ?? indented(this.afresh(one), indent);
+      return (one.from ? above(one.from) : "") + indent + body;
+    });
+    // A comment above a removed entry may be about more than that entry, so it stays.
+    for (const [index, item] of [...items.entries()].reverse()) {
+      const orphan = !wanted.some((one) => one.from === item) && above(item).includes("#");
+      if (orphan) chunks.splice(index, 0, above(item).slice(0, -1));
+    }
+    const text = chunks.join("\n").replace(compact ? /^\s+/ : /^\n+/, "");
+    return { start, end: this.lineEnd(items.at(-1)!.end), text };
+  }
+
+  /** An entry written anew, with the comments that the old one had. */
+  private afresh(one: Wanted): string {
+    const { from } = one;
+    const text = entry(this.key(one), one.value, isScalar(from?.node) && from.node.type === "BLOCK_FOLDED");
+    if (!from) return text;
+    const old = this.text.slice(from.start, this.lineEnd(from.end));
+    const comments = commentsIn(" ".repeat(from.start - this.lineStart(from.start)) + old);
+    const beside = comments[0] && old.split("\n")[0]!.endsWith(comments[0]) ? comments.shift()! : "";
+    return [...comments.map((comment) => comment.trim()), text.replace(/$/m, () => beside)].join("\n");
+  }
+
+  private flow(node: Collection, items: Item[], wanted: Wanted[]): Splice | null {
+    const [open, close] = node.range!;
+    if (!"[{".includes(this.text[open]!)) return null; // `[a: b]` holds a mapping with no braces
+    const first = items[0]!;
+    const ownLines = this.text.slice(open, first.start).includes("\n");
+    const indent = /^\s*/.exec(this.text.slice(this.lineStart(first.start)))![0];
+    const step = ownLines ? indent.slice(/^\s*/.exec(this.text.slice(this.lineStart(open)))![0].length) : "";
+    const growsLong = isSeq(node) && wanted.some((one) => !one.from && isTable(one.value));
+    if (growsLong && !this.isJson && !this.text.slice(open, close).includes("\n")) return null;
+
+    const gaps = items.slice(1).map((item, index) => this.text.slice(items[index]!.end, item.start));
+    const bodies = wanted.map((one) => {
+      const value = this.isJson ? indented(json(one.value, step), indent) : inline(one.value);
+      return this.kept(one, one.from?.end ?? 0) ?? (one.key === null ? value : `${this.key(one)}: ${value}`);
+    });
+    const usualGap = ownLines ? `,\n${indent}` : ", ";
+    const joined = bodies.map((body, index) => (index ? (gaps[index - 1] ?? usualGap) : "") + body).join("");
+    const spare = gaps.slice(wanted.length - 1).filter((gap) => gap.includes("#"));
+    const text = joined + spare.map((gap) => gap.replace(/^\s*,/, " ")).join("");
+    return { start: first.start, end: items.at(-1)!.end, text };
+  }
+
+  private spliced(start: number, end: number, splice: Splice): string {
+    return this.text.slice(start, splice.start) + splice.text + this.text.slice(splice.end, end);
+  }
+
+  private lineStart(offset: number): number {
+    return offset ? this.text.lastIndexOf("\n", offset - 1) + 1 : 0;
+  }
+
+  private lineEnd(offset: number): number {
+    const end = this.text.indexOf("\n", offset);
+    return end < 0 ? this.text.length : end;
+  }
+
+  private commentsAbove(lineStart: number): number {
+    const above = this.lineStart(lineStart - 1);
+    return lineStart && /^\s*#/.test(this.text.slice(above, lineStart)) ? this.commentsAbove(above) : lineStart;
+  }
+}
+
+/** Pairs equal entries first, so that a moved one keeps its text. If the length is the same, the rest were edited. */
+function byValue(items: Item[], values: Value[]): Wanted[] {
+  const edited = items.length === values.length;
+  const wanted = values.map((value, index): Wanted => {
+    return { key: null, value, from: edited && same(items[index]!.value, value) ? items[index] : undefined };
+  });
+  const pairUp = (fits: (item: Item, value: Value) => boolean) => {
+    for (const one of wanted) {
+      one.from ??= items.find((item) => fits(item, one.value) && !wanted.some((other) => other.from === item));
+    }
+  };
+  pairUp((item, value) => same(item.value, value));
+  pairUp((item, value) => isTable(item.value) && isTable(value) && resembles(item.value, value));
+  if (edited) pairUp(() => true);
+  return wanted;
+}
+
+function resembles(a: Table, b: Table): boolean {
+  const shared = [...a].filter(([key, value]) => same(value, b.get(key)));
+  return same([...a.keys()], [...b.keys()]) && shared.length >= Math.max(1, a.size - 1);
+}
+
+/** Each with the spaces before it. */
+function commentsIn(text: string): string[] {
+  const tokens = [...new Lexer().lex(text)];
+  const SCALAR = "\x1f";
+  return tokens.flatMap((token, index) => {
+    const before = tokens[index - 1] ?? "";
+    return token.startsWith("#") && before !== SCALAR ? [(/^[ \t]+$/.test(before) ? before : " ") + token] : [];
+  });
+}

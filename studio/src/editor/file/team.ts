@@ -1,0 +1,74 @@
+// What a team's data means: its members, its ways to choose, its stop rules and its models.
+import { entriesAt, get, keysAt } from "./paths";
+import { keyword, type Path, type Table, textOf } from "./values";
+
+export const START = " start ";
+export const USER = "user";
+export const END = "end";
+
+export const SELECT: Path = ["manager", "select"];
+export const STOP: Path = ["manager", "stop"];
+export const TRANSITIONS: Path = ["manager", "transitions"];
+
+export const KINDS = ["agent", "human", "executor", "function", "team"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export const METHODS = ["auto", "manual", "round_robin", "random", "learned", "mention", "function"] as const;
+export type Method = (typeof METHODS)[number];
+export const RULE_KEYS = ["after", "contains", "said_by", "when", "set", "to"];
+
+export const STOPS = ["says", "after", "when", "usd", "tokens", "seconds", "function", "all"] as const;
+export type Stop = (typeof STOPS)[number];
+
+export const membersOf = (team: Table): string[] => keysAt(team, ["members"]);
+
+export function kindOf(team: Table, name: string): Kind {
+  const has = (key: string) => get(team, ["members", name, key]) != null;
+  const given = keyword(textOf(get(team, ["members", name, "kind"])));
+  const implied = has("function") ? "function" : has("team") || has("members") ? "team" : "agent";
+  return KINDS.find((kind) => kind === given) ?? implied;
+}
+
+export function canHandOff(team: Table, name: string): boolean {
+  return membersOf(team).includes(name) && !["human", "executor"].includes(kindOf(team, name));
+}
+
+/** Null for an entry that moot does not know. */
+export function selectorAt(team: Table, path: Path): Method | "rule" | null {
+  const keys = keysAt(team, path);
+  const isRule = get(team, path) instanceof Map && (!keys.length || keys.some((key) => RULE_KEYS.includes(key)));
+  return METHODS.find((method) => keys.includes(method)) ?? (isRule ? "rule" : null);
+}
+
+export const rulesOf = (team: Table): Path[] =>
+  entriesAt(team, SELECT).filter((path) => selectorAt(team, path) === "rule");
+
+/** The entries of `select` that are not rules. */
+export function methodsOf(team: Table): Method[] {
+  if (get(team, SELECT) == null) return ["auto"];
+  return entriesAt(team, SELECT)
+    .map((path) => selectorAt(team, path))
+    .filter((kind): kind is Method => kind !== null && kind !== "rule");
+}
+
+export function otherwiseOf(team: Table): string {
+  return (
+    keyword(textOf(get(team, ["manager", "otherwise"]))) || (methodsOf(team).includes("auto") ? "round_robin" : END)
+  );
+}
+
+export function stopAt(team: Table, path: Path): Stop | null {
+  const keys = keysAt(team, path);
+  return STOPS.find((stop) => keys.includes(stop)) ?? null;
+}
+
+/** Every stop rule, those inside `all` too. */
+export function stopsOf(team: Table, list: Path = STOP): Path[] {
+  return entriesAt(team, list).flatMap((path) => [path, ...stopsOf(team, [...path, "all"])]);
+}
+
+export function freeName(base: string, taken: string[]): string {
+  let name = base;
+  for (let count = 2; taken.map(keyword).includes(keyword(name)); count++) name = `${base}_${count}`;
+  return name;
+}

@@ -1,0 +1,187 @@
+// The entries of `select`: rules, and the methods that choose when no rule does.
+import { Select } from "../../ui";
+import { exactly, useEditor } from "../context";
+import { entriesAt } from "../file/paths";
+import { inline } from "../file/printing";
+import { END, type Method, membersOf, RULE_KEYS, SELECT, selectorAt, USER } from "../file/team";
+import { nameOf, namesOf, type Path, textsOf } from "../file/values";
+import { Notes } from "../Findings";
+import { METHOD_WORDS, ruleSentence } from "../wording";
+import { Amount, Choice, type FieldProps, Flag, Group, Slot, Text } from "./fields";
+import { Chips, Names, Pairs, Phrases } from "./lists";
+import { Card, type CardProps, Rest } from "./parts";
+
+export const useSpeakers = () => [...new Set([...membersOf(useEditor().team), USER])];
+
+export function Condition(field: FieldProps & { needed?: boolean }) {
+  const hint = (
+    <>
+      Such as <code>vars.urgent</code>, <code>turn &gt; 3</code> or <code>last.text.startsWith('PASS')</code>. Join
+      tests with <code>&&</code> or <code>||</code>.
+    </>
+  );
+  return <Text code hint={hint} {...field} />;
+}
+
+export function SelectorCard(props: CardProps) {
+  const { team, get, findings } = useEditor();
+  const { at } = props;
+  const [kind, number] = [selectorAt(team, at), Number(at.at(-1)) + 1];
+  const shared = { ...props, lead: number, among: entriesAt(team, SELECT).length };
+  if (kind === "rule") {
+    return (
+      <Card {...shared} name={`rule ${number}`} summary={ruleSentence(team, at)}>
+        <RuleForm at={at} />
+      </Card>
+    );
+  }
+  if (kind === null) {
+    return (
+      <Card {...shared} name={`entry ${number}`} summary={<code>{inline(get(at) ?? null)}</code>}>
+        <p class="field-note">There is no form for this entry. It is kept as written.</p>
+        <Notes findings={exactly(findings, at)} />
+      </Card>
+    );
+  }
+  const { name, does } = METHOD_WORDS[kind];
+  return (
+    <Card
+      {...shared}
+      name={name.toLowerCase()}
+      summary={
+        <>
+          <strong>{name}</strong> <span class="muted">{does}</span>
+        </>
+      }
+    >
+      <MethodForm at={[...at, kind]} method={kind} />
+      <Rest at={at} known={[kind]} />
+    </Card>
+  );
+}
+
+const SEVERAL = " several ";
+
+function RuleForm({ at }: { at: Path }) {
+  const { team, get, set, readOnly } = useEditor();
+  const [speakers, members] = [useSpeakers(), membersOf(team)];
+  const to = get([...at, "to"]);
+  const value = Array.isArray(to) ? SEVERAL : nameOf(to);
+  const targets = [
+    ...new Set(
+      [...members, ...(value && value !== SEVERAL ? [value] : [])].filter((name) => name !== USER && name !== END),
+    ),
+    { value: USER, label: "The user: wait for a reply" },
+    { value: END, label: "End the chat" },
+    { value: SEVERAL, label: "One of several members" },
+    { value: "", label: "Nobody: only set variables" },
+  ];
+  const onTarget = (picked: string) =>
+    set([...at, "to"], picked === SEVERAL ? namesOf(to).filter((name) => members.includes(name)) : picked || undefined);
+  const reads = get([...at, "contains"]) != null || get([...at, "said_by"]) != null;
+  return (
+    <>
+      <Rest at={at} known={RULE_KEYS} />
+      <Names
+        at={[...at, "after"]}
+        label="After"
+        options={speakers}
+        hint={get([...at, "after"]) == null && "With nobody picked, it applies after anyone."}
+      />
+      <Phrases at={[...at, "contains"]} label="If the message has one of these words" />
+      {reads && (
+        <Choice
+          at={[...at, "said_by"]}
+          label="Look for them in"
+          options={[
+            { value: "", label: "The last message" },
+            ...speakers.map((name) => ({ value: name, label: `The latest from ${name}` })),
+          ]}
+        />
+      )}
+      <Condition at={[...at, "when"]} label="And if this holds" />
+      <Slot
+        at={[...at, "to"]}
+        label="Then go to"
+        hint={Array.isArray(to) && "The entries below this rule choose among them."}
+      >
+        <Select value={value} options={targets} disabled={readOnly} onValue={onTarget} />
+      </Slot>
+      {Array.isArray(to) && (
+        <fieldset class="group" aria-label="The members to choose among" disabled={readOnly}>
+          <Chips options={members} picked={namesOf(to)} onPick={(names) => set([...at, "to"], names)} />
+        </fieldset>
+      )}
+      <Pairs at={[...at, "set"]} label="And set" noun="variable" holds="values" />
+    </>
+  );
+}
+
+function MethodForm({ at, method }: { at: Path; method: Method }) {
+  const { get, set } = useEditor();
+  switch (method) {
+    case "auto":
+      return (
+        <>
+          <Group
+            at={[...at, "may"]}
+            label="Besides a member, it may answer"
+            hint="“done” ends the chat, and “user” waits for a reply. With neither picked, it may answer “done” unless a stop rule reads the messages."
+          >
+            <Chips
+              options={["done", USER]}
+              picked={textsOf(get([...at, "may"]))}
+              onPick={(may) => set([...at, "may"], may.length ? may : undefined)}
+            />
+          </Group>
+          <Flag
+            at={[...at, "ahead"]}
+            label="Start the likeliest member early"
+            hint="Quicker, but a wrong guess costs a call."
+          />
+          <Rest at={at} known={["may", "ahead"]} />
+        </>
+      );
+    case "learned":
+      return (
+        <>
+          <p class="field-note">
+            It learns from members’ descriptions and examples, and from what Auto decides after it. When unsure, it
+            passes to the next entry.
+          </p>
+          <Flag
+            at={[...at, "shadow"]}
+            label="Only watch"
+            hint="Records what it would have chosen, and decides nothing."
+          />
+          <Text code at={[...at, "model"]} label="Embedding model" placeholder="The built-in one" />
+          <Rest at={at} known={["shadow", "model"]} />
+        </>
+      );
+    case "random":
+      return (
+        <>
+          <Amount at={[...at, "seed"]} label="Seed" hint="Makes the draws the same in every chat." />
+          <Rest at={at} known={["seed"]} />
+        </>
+      );
+    case "function":
+      return (
+        <Text
+          code
+          needed
+          at={at}
+          label="Function"
+          placeholder="routing.py:pick"
+          hint="It is given the chat and the candidates."
+        />
+      );
+    default:
+      return (
+        <>
+          <p class="field-note">It has no settings.</p>
+          <Rest at={at} known={[]} />
+        </>
+      );
+  }
+}

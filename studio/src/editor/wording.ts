@@ -1,0 +1,156 @@
+// A team's settings in plain words.
+import { plural } from "../ui";
+import { entriesAt, get, keysAt } from "./file/paths";
+import { inline } from "./file/printing";
+import { END, type Kind, type Method, methodsOf, rulesOf, START, STOP, stopAt, stopsOf, USER } from "./file/team";
+import { isTable, listOf, namesOf, type Path, type Table, textOf, textsOf } from "./file/values";
+
+export const KIND_WORDS: Record<Kind, { name: string; does: string }> = {
+  agent: { name: "Agent", does: "A model that follows instructions" },
+  human: { name: "Person", does: "Someone who types a reply" },
+  executor: { name: "Code runner", does: "Runs the code in the last message" },
+  function: { name: "Function", does: "Replies with your own Python" },
+  team: { name: "Team", does: "A whole team that answers as one" },
+};
+
+export const METHOD_WORDS: Record<Method, { name: string; does: string }> = {
+  auto: { name: "Auto", does: "A model picks who is next" },
+  manual: { name: "Manual", does: "You pick every speaker" },
+  round_robin: { name: "Round robin", does: "Members speak in order" },
+  random: { name: "Random", does: "A draw picks who is next" },
+  learned: { name: "Learned", does: "Picks by meaning, locally" },
+  mention: { name: "Mention", does: "Whoever is called by @name" },
+  function: { name: "Function", does: "Your own Python picks" },
+};
+
+export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+export const spoken = (id: string) => (id === START ? "Start" : id === USER ? "User" : id === END ? "End" : id);
+
+export function listed(items: string[], joint = "or", most = 4): string {
+  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} ${joint} ${shown.at(-1)}` : (shown[0] ?? "…");
+}
+
+const phrases = (team: Table, path: Path) =>
+  listed(
+    textsOf(get(team, path)).map((phrase) => `“${phrase}”`),
+    "or",
+    3,
+  );
+const names = (team: Table, path: Path) => listed(namesOf(get(team, path)));
+
+const PLAINER: [RegExp, string][] = [
+  [/last\.text\.startsWith\((["'])([^"']*)\1\)/g, "it starts with '$2'"],
+  [/last\.text\.contains\((["'])([^"']*)\1\)/g, "it has '$2'"],
+];
+const SIGNS: Record<string, string> = { "vars.": "", "==": "is", "!=": "is not", "&&": "and", "||": "or" };
+
+/** A condition as it might be read aloud. */
+export function condition(expression: string): string {
+  const plainer = PLAINER.reduce((text, [pattern, words]) => text.replace(pattern, words), expression);
+  return plainer.replace(/"[^"]*"|'[^']*'|\bvars\.|(?<= )(?:[=!]=|&&|\|\|)(?= )/g, (part) => SIGNS[part] ?? part);
+}
+
+/** What must hold for a rule, besides who spoke last. */
+export function ruleTest(team: Table, path: Path): string {
+  const [saidBy, when] = ["said_by", "when"].map((key) => textOf(get(team, [...path, key])));
+  const words = listOf(get(team, [...path, "contains"])).length ? phrases(team, [...path, "contains"]) : "";
+  const said = words ? `${saidBy ? `${saidBy} said` : "it has"} ${words}` : saidBy && `${saidBy} has spoken`;
+  const tests = [said, when && condition(when)].filter(Boolean);
+  return tests.length ? `if ${tests.join(" and ")}` : "";
+}
+
+export function ruleSets(team: Table, path: Path): string {
+  const sets = keysAt(team, [...path, "set"]).map(
+    (name) => `${name} to ${inline(get(team, [...path, "set", name]) ?? null)}`,
+  );
+  return sets.length ? `set ${listed(sets, "and")}` : "";
+}
+
+export function ruleSentence(team: Table, path: Path): string {
+  const has = (key: string) => listOf(get(team, [...path, key])).length > 0;
+  const before = [has("after") && `after ${names(team, [...path, "after"])}`, ruleTest(team, path)].filter(Boolean);
+  const to = names(team, [...path, "to"]);
+  const goes = Array.isArray(get(team, [...path, "to"]))
+    ? `choose among ${to}`
+    : to === END
+      ? "end the chat"
+      : `go to ${to}`;
+  const does = [ruleSets(team, path), has("to") && goes].filter(Boolean).join(" and ") || "do nothing yet";
+  return capital([...(before.length ? before : ["always"]), does].join(", "));
+}
+
+/** With `unnamed`, it leaves out the speaker, at whom the arrow starts. */
+export function stopPhrase(team: Table, path: Path, unnamed = false): string {
+  const kind = stopAt(team, path);
+  const value = textOf(get(team, [...path, kind ?? ""])) || "…";
+  const who = (key: string) =>
+    unnamed ? "" : get(team, [...path, key]) == null ? "anyone " : `${names(team, [...path, key])} `;
+  const unless = get(team, [...path, "unless"]) == null ? "" : phrases(team, [...path, "unless"]);
+  switch (kind) {
+    case "says":
+      return `${who("by")}says ${phrases(team, [...path, "says"])}`;
+    case "after":
+      return unnamed ? unless && `unless ${unless}` : `${who("after")}has spoken${unless && ` without ${unless}`}`;
+    case "when":
+      return condition(value);
+    case "usd":
+      return `$${value} is spent`;
+    case "tokens":
+    case "seconds":
+      return `${value} ${kind} are used`;
+    case "function":
+      return `${value} says so`;
+    case "all":
+      return listed(
+        entriesAt(team, [...path, "all"]).map((inner) => stopPhrase(team, inner)),
+        "and",
+      );
+    default:
+      return "an entry that moot does not know";
+  }
+}
+
+export function methodPhrase(team: Table): string {
+  const rules = rulesOf(team).length;
+  const steps = [
+    ...(rules ? [plural(rules, "rule")] : []),
+    ...methodsOf(team).map((method) => METHOD_WORDS[method].name.toLowerCase()),
+  ];
+  return capital(steps.join(", then ") || "handoffs only");
+}
+
+/** Whether `auto` may answer that the work is done. */
+export function mayFinish(team: Table): boolean {
+  const given = entriesAt(team, ["manager", "select"])
+    .map((path) => get(team, [...path, "auto", "may"]))
+    .find((may) => may != null);
+  const onContent = stopsOf(team).some((path) =>
+    ["says", "after", "when", "function"].includes(stopAt(team, path) ?? ""),
+  );
+  return methodsOf(team).includes("auto") && (given == null ? !onContent : textsOf(given).includes("done"));
+}
+
+export function stopPhrases(team: Table): string[] {
+  const turns = get(team, ["manager", "max_turns"]);
+  return [
+    ...entriesAt(team, STOP).map((path) => stopPhrase(team, path)),
+    ...(mayFinish(team) ? ["the work is done"] : []),
+    ...(turns === null ? [] : [`${textOf(turns ?? 20)} turns`]),
+  ];
+}
+
+export function modelPhrase(team: Table, path: Path): string {
+  if (!isTable(get(team, path))) return textOf(get(team, path));
+  return ["provider", "name"]
+    .map((key) => textOf(get(team, [...path, key])))
+    .filter(Boolean)
+    .join(":");
+}
+
+export function memberPhrase(team: Table, name: string, kind: Kind): string {
+  const given = ["description", "instructions", "function", "team"].map((key) =>
+    textOf(get(team, ["members", name, key])),
+  );
+  return given.find(Boolean) ?? (kind === "agent" ? "No instructions yet" : KIND_WORDS[kind].does);
+}
