@@ -1,0 +1,68 @@
+"""The test's own loopback services, which stand in for each address that a page names."""
+
+import functools
+import json
+import re
+from collections import defaultdict
+
+from support.server import Server
+from support.temporal import TemporalServer, free_port
+
+_ADDRESS = re.compile(
+    r"""(?P<postgres>postgres(?:ql)?://[^\s"']*)"""
+    r"|(?P<temporal>[\w.-]+:7233\b)"
+    r"""|(?P<model>(?<=base_url: )http[^\s,}]+|(?<=base_url=")http[^"]+:(?:8080|11434)[^"]*)"""
+    r"|(?P<host>(?<=--host )\S+)"
+    r"|(?P<before>--port[ =]|\bport=|127\.0\.0\.1:|localhost:)(?P<port>\d+)"
+)
+
+
+class AnyModel(Server):
+    """Answers under any model's name. It picks the first choice, and gives a stop word if it is told of one."""
+
+    async def _next(self, protocol, body):
+        self.script(body["model"], self._reply)
+        return await super()._next(protocol, body)
+
+    def _reply(self, body):
+        if choices := re.search(r'"next": {"type": "string", "enum": \[("[^"]+")', json.dumps(body)):
+            return json.loads(choices[1])
+        told = re.search(r"[Ss]ay ([A-Z]{3,})\b", json.dumps(body.get("system") or body["messages"][0]))
+        return f"Point {len(self.requests)}. {told[1] if told else ''}"
+
+
+class Services:
+    """Postgres and Temporal start only if a page names them."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self.models = stack.enter_context(AnyModel())
+        self._ports = defaultdict(free_port)
+
+    def port(self, written):
+        return self._ports[int(written)]
+
+    def swap(self, code):
+        return _ADDRESS.sub(self._ours, code)
+
+    def _ours(self, address):
+        match address.lastgroup:
+            case "postgres":
+                return self._database
+            case "temporal":
+                return self._temporal.address
+            case "model":
+                return self.models.url
+            case "host":
+                return "127.0.0.1"
+        return f"{address['before']}{self.port(address['port'])}"
+
+    @functools.cached_property
+    def _database(self):
+        from support import postgres
+
+        return postgres.shared().database()
+
+    @functools.cached_property
+    def _temporal(self):
+        return self._stack.enter_context(TemporalServer())

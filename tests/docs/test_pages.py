@@ -1,0 +1,38 @@
+"""On every page of the manual, the links lead somewhere and the code works."""
+
+import json
+import re
+
+import pytest
+from docs.pages import PAGES, ROOT, blocks
+from docs.reader import follow
+from importers import exports
+
+# Files that a page speaks of as the reader's own.
+GIVEN = {
+    "docs/importing.md": {"shop.waldiez": json.dumps(exports.flow(exports.agent("clerk"), method="round_robin"))},
+}
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", text(target))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(text(page))], ids=name)
+def test_code(page, tmp_path):
+    start = page.parent.relative_to(ROOT) if ROOT / "examples" in page.parent.parents else "."
+    follow(text(page), tmp_path, place=name(page), start=start, given=GIVEN.get(name(page)))
