@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from moot.server.errors import Problem
 from pydantic import BaseModel, ConfigDict, Field
 
 from moot.analysis.graph import Reach
 from moot.importers.draft import Outcome
+from moot.server.errors import Problem
 
 
 class _Shape(BaseModel):

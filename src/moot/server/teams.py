@@ -3,12 +3,12 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request
-from moot.server.access import Anyone, Editor, Owner
-from moot.server.errors import problem_json
 
 from moot import teamfile
 from moot.importers.draft import OPENING_FILE
 from moot.server import team_shapes as shapes
+from moot.server.access import Anyone, Editor, Owner
+from moot.server.errors import problem_json
 from moot.service import adding, checking, editing
 from moot.service.folder import Folder
 
