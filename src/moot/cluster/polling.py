@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import threading
 import time
 from concurrent.futures import Future
@@ -107,12 +106,11 @@ class Poller:
         work = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._attendant.receive(stay), loop))
         while True:
             try:
-                await asyncio.wait([work], timeout=visit.heartbeat / 4)
+                await asyncio.wait([work], timeout=visit.heartbeat / 3)
             except asyncio.CancelledError:
                 # Temporal has given the chat to another, or wants it back. A call in flight is still worth finishing,
                 # and the store refuses its result if that is too late.
-                with contextlib.suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(self._attendant.dismiss, stay)
+                stay.leaving = True
             if work.done():
                 return work.result()
             if not self.stuck:

@@ -35,7 +35,7 @@ class Stay:
 
     visit: Visit
     attempt: int
-    leaving: bool = False
+    leaving: bool = False  # any thread may set this
     scope: asyncio.Timeout | None = None
 
 
@@ -47,16 +47,13 @@ class Attendant:
         self.stays: set[Stay] = set()
         self.draining = False
 
-    def dismiss(self, stay: Stay) -> None:
-        """The stay ends after its call in flight, or else once the grace period is over."""
-        if stay.scope and not stay.leaving:
-            stay.scope.reschedule(asyncio.get_running_loop().time() + self._grace)
-        stay.leaving = True
-
     def drain(self) -> None:
+        """Each stay ends after its call in flight, or else once the grace period is over."""
         self.draining = True
         for stay in self.stays:
-            self.dismiss(stay)
+            stay.leaving = True
+            if stay.scope:
+                stay.scope.reschedule(asyncio.get_running_loop().time() + self._grace)
 
     async def receive(self, stay: Stay) -> Outcome:
         """Never raises: to Temporal a failed visit means a lost worker, and an error's words are not for it to keep."""

@@ -74,7 +74,7 @@ class ChatWorkflow:
             retry_policy=_RETRY,
             cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
         )
-        await workflow.wait_condition(lambda: attending.done() or _long(5))
+        await workflow.wait_condition(lambda: attending.done() or _long(3))
         if attending.done():
             outcome: Outcome = attending.result()
             return outcome
