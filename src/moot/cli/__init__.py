@@ -23,6 +23,8 @@ COMMANDS = {
     "chats": "moot.cli.browse:chats",
     "show": "moot.cli.browse:show",
     "delete": "moot.cli.browse:delete",
+    "prune": "moot.cli.upkeep:prune",
+    "copy": "moot.cli.upkeep:copy",
     "eval": "moot.cli.eval:evaluate",
     "learned": "moot.cli.learned:learned",
     "exec": "moot.cli.exec:execute",

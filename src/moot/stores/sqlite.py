@@ -189,17 +189,15 @@ class SqliteStore:
         search: str | None = None,
         before: float | None = None,
     ) -> list[Summary]:
-        query = """SELECT summary FROM chats WHERE NOT instr(id, :nested)
-            AND (:before IS NULL OR updated < :before)
-            AND (:team IS NULL OR json_extract(summary, '$.team') = :team)
-            AND (:status IS NULL OR json_extract(summary, '$.status') = :status)
-            AND (:search IS NULL OR instr(casefold(
-                id || char(10) || json_extract(summary, '$.team') || char(10) || json_extract(summary, '$.task')
-            ), casefold(:search)))
-            ORDER BY updated DESC LIMIT :limit"""
-        given = {"team": team, "status": status, "search": search, "before": before, "limit": limit or -1}
-        rows = await self.file.run(lambda db: db.execute(query, {**given, "nested": NESTED}).fetchall(), "read")
-        return [_summary(row[0]) for row in rows]
+        def work(db: sqlite3.Connection) -> list[Summary]:
+            # Text is compared here, since SQLite stops at a NUL and knows only English letter case.
+            query = """SELECT summary FROM chats WHERE NOT instr(id, :nested) AND (:before IS NULL OR updated < :before)
+                AND (:status IS NULL OR json_extract(summary, '$.status') = :status) ORDER BY updated DESC"""
+            with contextlib.closing(db.execute(query, {"nested": NESTED, "before": before, "status": status})) as rows:
+                found = (_summary(summary) for (summary,) in rows)
+                return list(itertools.islice((one for one in found if fits(one, team, search)), limit))
+
+        return await self.file.run(work, "read")
 
     async def counts(self) -> dict[Status, int]:
         query = "SELECT json_extract(summary, '$.status'), count(*) FROM chats WHERE NOT instr(id, ?) GROUP BY 1"

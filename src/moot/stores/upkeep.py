@@ -1,0 +1,93 @@
+"""Going through all of a store's chats, and copying them to another."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import math
+import sys
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
+
+from moot.core.chat import Status
+from moot.core.errors import BusyError, StoreError
+from moot.stores.base import NESTED, Store, Summary, TakenError, UnknownChatError
+
+PAGE = 1000
+_AT_ONCE = 8
+
+
+async def _pages(store: Store, status: Status | None, before: float | None) -> AsyncIterator[list[Summary]]:
+    """Pages overlap, so that chats updated at the same moment are not lost between two."""
+    seen: set[str] = set()
+    while True:
+        limit = PAGE + len(seen)
+        page = await store.chats(limit, status=status, before=before)
+        yield [one for one in page if one.id not in seen]
+        if len(page) < limit:
+            return
+        seen = {one.id for one in page if one.updated == page[-1].updated}
+        before = math.nextafter(page[-1].updated, math.inf)
+
+
+async def for_each(
+    store: Store, work: Callable[[Summary], Awaitable[None]], status: Status | None = None, before: float | None = None
+) -> None:
+    """Works on each listed chat, a few at a time. One that is deleted meanwhile is passed over."""
+
+    async def work_off(page: list[Summary]) -> None:
+        while page:
+            with contextlib.suppress(UnknownChatError):
+                await work(page.pop())
+
+    async for page in _pages(store, status, before):
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(_AT_ONCE):
+                    workers.create_task(work_off(page))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+
+@dataclass
+class Copied:
+    chats: int = 0
+    lessons: int = 0
+    there_already: int = 0
+    left: dict[str, str] = field(default_factory=dict)  # chat -> why it was not copied
+
+
+async def copy(source: Store, target: Store) -> Copied:
+    """Adds to `target` what it lacks. It changes nothing that is there, so it can be cut short and run again."""
+    copied = Copied()
+
+    async def one(summary: Summary) -> None:
+        with contextlib.suppress(UnknownChatError):
+            if await target.summary(summary.id) == summary:
+                copied.there_already += 1
+            else:
+                copied.left[summary.id] = "a chat with this id is there already, and differs"
+            return
+        try:
+            outer, *nested = await source.pack(summary.id)
+        except BusyError:
+            copied.left[summary.id] = "it is being run; copy again once it has stopped"
+        except StoreError as error:
+            await source.chats(1)  # raises if the fault is the whole store's
+            copied.left[summary.id] = str(error)
+        else:
+            for parcel in [*nested, outer]:  # in this order, a chat that is listed is whole
+                with contextlib.suppress(TakenError):
+                    await target.create(*parcel)
+            copied.chats += 1
+
+    await target.chats(1)  # so that one that cannot be used is reported even if there is nothing to copy
+    await for_each(source, one)
+    known = Counter(await target.taught())
+    for lesson in await source.taught():
+        known[lesson] -= 1
+        if known[lesson] < 0 and lesson.chat.partition(NESTED)[0] not in copied.left:
+            await target.add_lesson(*lesson, keep=sys.maxsize)
+            copied.lessons += 1
+    return copied
