@@ -167,6 +167,10 @@ def words(summary: Summary) -> str:
     return f"{summary.id}\n{summary.team}\n{summary.task}".casefold()
 
 
+def fits(summary: Summary, team: str | None, search: str | None) -> bool:
+    return team in (None, summary.team) and (not search or search.casefold() in words(summary))
+
+
 NESTED = "~"  # joins a chat's id and a turn into the id of a nested team's chat
 
 

@@ -24,8 +24,8 @@ from moot.stores.base import (
     UnknownChatError,
     busy,
     due,
+    fits,
     within,
-    words,
 )
 from moot.stores.watchers import Watchers
 
@@ -146,10 +146,7 @@ class MemoryStore:
         found = [
             one
             for one in summaries
-            if team in (None, one.team)
-            and status in (None, one.status)
-            and (search is None or search.casefold() in words(one))
-            and (before is None or one.updated < before)
+            if fits(one, team, search) and status in (None, one.status) and (before is None or one.updated < before)
         ]
         return sorted(found, key=lambda summary: summary.updated, reverse=True)[:limit]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import sqlite3
 import threading
@@ -27,6 +28,7 @@ from moot.stores.base import (
     UnknownChatError,
     busy,
     due,
+    fits,
 )
 from moot.stores.owners import Owner
 from moot.stores.sqlite_file import SqliteFile
@@ -45,7 +47,8 @@ _WITHIN = "({0} = :chat OR ({0} >= :chat || '~' AND {0} < :chat || char(127)))"
 
 
 def _find(db: sqlite3.Connection, chat: str) -> tuple[int, str | None]:
-    row = db.execute("SELECT number, owner FROM chats WHERE id = ?", (chat,)).fetchone()
+    query = "SELECT number, owner FROM chats WHERE id = CAST(? AS TEXT)"
+    row = db.execute(query, (chat.encode(errors="surrogatepass"),)).fetchone()
     if row is None:
         raise UnknownChatError(chat)
     return row[0], row[1]
@@ -107,7 +110,9 @@ class SqliteStore:
     async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         def work(db: sqlite3.Connection) -> _Claim:
             number, token = _find(db, chat)[0] if take_over else self._require_free(db, chat), self._owner().token
-            db.execute("UPDATE chats SET owner = ? WHERE number = ?", (token, number))
+            # A server's chat is due at once, should this process die before it lets go.
+            held = "CASE WHEN json_extract(summary, '$.origin') IS NOT NULL THEN 0 END"
+            db.execute(f"UPDATE chats SET owner = ?, due = {held} WHERE number = ?", (token, number))
             db.commit()  # first, so that a failure leaves no claim behind
             claim = self.claims[number] = _Claim(self, chat, number, token, on_mail)
             self._keep_polling()
@@ -273,13 +278,11 @@ class _Claim:
     async def append(
         self, at: int, events: Sequence[Logged], summary: Summary, taken: Sequence[int], durable: bool
     ) -> None:
-        held = 0.0 if summary.origin else None  # due at once, should this process die before it lets go
-
         def work(db: sqlite3.Connection) -> None:
             fence = db.execute(
-                "UPDATE chats SET length = ?, updated = ?, summary = CAST(? AS TEXT), due = ? "
+                "UPDATE chats SET length = ?, updated = ?, summary = CAST(? AS TEXT) "
                 "WHERE number = ? AND length = ? AND owner = ?",
-                (at + len(events), summary.updated, _encode(summary), held, self._number, at, self._token),
+                (at + len(events), summary.updated, _encode(summary), self._number, at, self._token),
             )
             if not (fence.rowcount and self._stands):
                 raise busy(summary.id)

@@ -93,7 +93,6 @@ class SqliteFile:
                 self._migrate(db)
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA secure_delete = FAST")
-            db.create_function("casefold", 1, str.casefold, deterministic=True)
         except BaseException:
             db.close()
             raise
