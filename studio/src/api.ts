@@ -16,7 +16,7 @@ export class ApiError extends Error {
   }
 }
 
-/** Fires "refused", "unreachable" or "reached" after each request, for the app's frame. */
+/** Fires "refused", "unreachable" or "reached" after each request, and "restored" when access is back. */
 export const connection = new EventTarget();
 
 interface Options {

@@ -1,17 +1,22 @@
 import { Eye, LogOut, Unplug } from "lucide-preact";
+import { useState } from "preact/hooks";
 import type { Session } from "../api";
 import { href } from "../router";
 import { SessionContext } from "../session";
-import { Badge, Button, EmptyState, ErrorState, IconButton, Loading, Logo, Toasts } from "../ui";
+import { Badge, Button, Confirm, EmptyState, ErrorState, IconButton, Loading, Logo, Toasts } from "../ui";
 import { Pages } from "./Pages";
 import { SignIn } from "./SignIn";
 import { ThemeMenu } from "./ThemeMenu";
 import { useAccess, type Access } from "./useAccess";
 import "./frame.css";
 
+const REFUSED = "The server does not accept that token. It may have a new one since it last started.";
+const RUN_ONLY = "That is the run-only token, for applications. The studio needs the main one.";
+
 export function App() {
   const access = useAccess();
-  const { session, state } = access;
+  const { state } = access;
+  const session = access.session?.role === "owner" ? access.session : undefined;
   const locked = state === "signed_out" || state === "refused";
   return (
     <>
@@ -55,14 +60,30 @@ function Bar({ session, onSignOut }: { session?: Session; onSignOut: () => void 
         </Badge>
       )}
       <ThemeMenu />
-      {session && <IconButton icon={LogOut} label="Sign out" onClick={onSignOut} />}
+      {session && <SignOut onConfirm={onSignOut} />}
     </header>
   );
 }
 
+function SignOut({ onConfirm }: { onConfirm: () => void }) {
+  const [asking, setAsking] = useState(false);
+  return (
+    <>
+      <IconButton icon={LogOut} label="Sign out" onClick={() => setAsking(true)} />
+      {asking && (
+        <Confirm title="Sign out?" action="Sign out" onConfirm={onConfirm} onClose={() => setAsking(false)}>
+          <p>This browser will forget the token, so you will need the sign-in link to come back. Chats keep running.</p>
+        </Confirm>
+      )}
+    </>
+  );
+}
+
 /** What stands in for the pages until the server has let the visitor in. */
-function Gate({ access: { state, error, signIn, retry } }: { access: Access }) {
-  if (state === "signed_out" || state === "refused") return <SignIn refused={state === "refused"} onToken={signIn} />;
+function Gate({ access: { state, session, error, signIn, retry } }: { access: Access }) {
+  if (state === "signed_out") return <SignIn onToken={signIn} />;
+  if (state === "refused") return <SignIn problem={REFUSED} onToken={signIn} />;
+  if (session?.role === "app") return <SignIn problem={RUN_ONLY} onToken={signIn} />;
   if (state === "unreachable") {
     return (
       <EmptyState

@@ -28,6 +28,10 @@ function Main({ hidden, children }: { hidden: boolean; children: ComponentChildr
   useLayoutEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
   }, []);
+  // A dialog that was hidden with its page would still block the sign-in form.
+  useLayoutEffect(() => {
+    if (hidden) main.current?.querySelector("dialog[open]")?.dispatchEvent(new Event("cancel"));
+  }, [hidden]);
   return (
     <main ref={main} class="frame-page" tabIndex={-1} hidden={hidden}>
       {error ? (

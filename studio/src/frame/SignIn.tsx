@@ -2,9 +2,7 @@ import { useState } from "preact/hooks";
 import { tokenIn } from "../token";
 import { Button, Field, Input, Logo } from "../ui";
 
-const REFUSED = "The server does not accept that token. It may have a new one since it last started.";
-
-export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token: string) => Promise<void> }) {
+export function SignIn({ problem, onToken }: { problem?: string; onToken: (token: string) => Promise<void> }) {
   const [text, setText] = useState("");
   const [busy, setBusy] = useState(false);
 
@@ -24,7 +22,7 @@ export function SignIn({ refused, onToken }: { refused: boolean; onToken: (token
           Open the link that <code>moot serve</code> printed when it started, or paste it here. There is no account.
         </p>
       </div>
-      <Field label="Link or token" error={refused && !busy ? REFUSED : null}>
+      <Field label="Link or token" error={busy ? null : problem}>
         <Input type="password" autocomplete="off" autofocus required pattern=".*\S.*" value={text} onValue={setText} />
       </Field>
       <Button type="submit" variant="primary" busy={busy}>

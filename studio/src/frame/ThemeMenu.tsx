@@ -1,4 +1,4 @@
-import { Monitor, Moon, Sun, SunMoon } from "lucide-preact";
+import { Contrast, Monitor, Moon, Sun } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { Menu } from "../ui";
 import { stored } from "../ui/stored";
@@ -26,5 +26,5 @@ export function ThemeMenu() {
       applyTheme();
     },
   }));
-  return <Menu label="Theme" icon={(chosen && items.find((item) => item.checked)?.icon) || SunMoon} items={items} />;
+  return <Menu label="Theme" icon={Contrast} items={items} />;
 }

@@ -44,6 +44,7 @@ export function useAccess(): Access {
   }, []);
 
   useEffect(() => {
+    if (state === "reached") return void connection.dispatchEvent(new Event("restored"));
     if (state !== "unreachable") return;
     const timer = setInterval(retry, RETRY_MS);
     return () => clearInterval(timer);

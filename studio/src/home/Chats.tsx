@@ -6,7 +6,6 @@ import {
   ago,
   Button,
   Confirm,
-  count,
   dateTime,
   EmptyState,
   ErrorState,
@@ -17,6 +16,7 @@ import {
   Notice,
   plural,
   Select,
+  Sentence,
   StatusBadge,
   toast,
 } from "../ui";
@@ -56,8 +56,20 @@ export function Chats({ search, hideIfNone }: { search: string; hideIfNone: bool
           <Select class="chats-filter" aria-label="Status" value={status} options={STATUSES} onValue={setStatus} />
         )}
       </div>
-      {chats && error ? <Notice tone="warn">This list may be out of date. {messageOf(error)}</Notice> : null}
-      {!chats && (error ? <ErrorState title="The chats did not load" error={error} onRetry={reload} /> : <Loading />)}
+      {chats && error ? (
+        <Notice tone="warn">
+          This list may be out of date.
+          <Sentence text={messageOf(error)} />
+        </Notice>
+      ) : null}
+      {!chats &&
+        (error ? (
+          <div class="card">
+            <ErrorState title="The chats did not load" error={error} onRetry={reload} />
+          </div>
+        ) : (
+          <Loading />
+        ))}
       {filter && !chats?.length && <NoChats {...filter} />}
       {chats?.length ? (
         <ul class="card plain-list">
@@ -103,7 +115,8 @@ function ChatRow({ chat, onDelete }: { chat: Summary; onDelete: () => void }) {
           {taskOf(chat)}
         </a>
         <p class="tile-facts truncate">
-          {chat.team} · {plural(chat.turns, "turn")} · {count(chat.tokens)} tokens
+          {chat.team} · {plural(chat.turns, "turn")}
+          {chat.tokens > 0 && ` · ${plural(chat.tokens, "token")}`}
         </p>
       </div>
       <span class="chats-status">
@@ -147,7 +160,11 @@ function DeleteChat({ chat, onClose, onDeleted }: { chat: Summary; onClose: () =
       <p>
         Its messages and decisions go with it, and so does anything the team learned from it. This cannot be undone.
       </p>
-      {error ? <Notice tone="danger">{messageOf(error)}</Notice> : null}
+      {error ? (
+        <Notice tone="danger">
+          <Sentence text={messageOf(error)} />
+        </Notice>
+      ) : null}
     </Confirm>
   );
 }

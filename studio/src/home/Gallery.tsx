@@ -1,9 +1,11 @@
 import { useState } from "preact/hooks";
 import { api, type Example } from "../api";
 import { href, navigate } from "../router";
-import { Avatar, Button, Dialog, ErrorState, messageOf, Notice, useLoad } from "../ui";
+import { Avatar, Button, Dialog, ErrorState, messageOf, Notice, Sentence, useLoad } from "../ui";
 import { Circle } from "./Circle";
 import { matches } from "./matches";
+
+const titleOf = ({ name }: Example) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export function Gallery({ search }: { search: string }) {
   const { data, error, reload } = useLoad(api.examples);
@@ -21,7 +23,7 @@ export function Gallery({ search }: { search: string }) {
             <div class="tile-text">
               <h3 class="truncate">
                 <button type="button" class="cover" onClick={() => setOpened(example)}>
-                  {example.name}
+                  {titleOf(example)}
                 </button>
               </h3>
               <p class="tile-about">{example.description}</p>
@@ -55,7 +57,7 @@ function Preview({ example, onClose }: { example: Example; onClose: () => void }
     </>
   );
   return (
-    <Dialog title={example.name} onClose={onClose} actions={actions}>
+    <Dialog title={titleOf(example)} onClose={onClose} actions={actions}>
       <p>{example.description}</p>
       <h3 class="home-label">Members</h3>
       <ul class="preview-members plain-list">
@@ -72,7 +74,11 @@ function Preview({ example, onClose }: { example: Example; onClose: () => void }
           <p class="home-quote">{example.task}</p>
         </>
       )}
-      {error ? <Notice tone="danger">{messageOf(error)}</Notice> : null}
+      {error ? (
+        <Notice tone="danger">
+          <Sentence text={messageOf(error)} />
+        </Notice>
+      ) : null}
     </Dialog>
   );
 }

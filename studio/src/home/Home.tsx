@@ -18,7 +18,7 @@ export function Home() {
   const search = text.trim();
   const teams = useLoad(api.teams);
   const importing = useImport(teams.reload);
-  useRefresh(teams.reload, 15);
+  useRefresh(teams, 15);
 
   const actions = editing && (
     <>

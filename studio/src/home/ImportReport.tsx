@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-preact";
 import type { Imported, ImportNote } from "../api";
 import { href } from "../router";
-import { Badge, Button, Dialog, LinkButton, Notice, plural, type Tone } from "../ui";
+import { Badge, Button, Dialog, LinkButton, Notice, plural, Sentence, type Tone } from "../ui";
 
 /** What became of one file. */
 export interface Outcome {
@@ -39,12 +39,10 @@ export function ImportReport({ outcomes, onClose }: { outcomes: Outcome[]; onClo
         ({ source, error }) =>
           error && (
             <Notice tone="danger">
-              <strong>{source}</strong>: {error}
+              <strong>{source}</strong>
+              <Sentence text={error} />
             </Notice>
           ),
-      )}
-      {!teams.length && (
-        <p class="muted">moot reads Waldiez flows that have a group manager, and AutoGen Studio teams and galleries.</p>
       )}
       {teams.map((team) => (
         <TeamReport team={team} linked={!only} />
@@ -80,6 +78,12 @@ function TeamReport({ team, linked }: { team: Imported; linked: boolean }) {
           )
         );
       })}
+      {team.task && (
+        <details>
+          <summary>Its opening message</summary>
+          <p class="imported-task">{team.task}</p>
+        </details>
+      )}
     </section>
   );
 }
@@ -91,7 +95,14 @@ function Notes({ notes }: { notes: ImportNote[] }) {
       {subjects.map((subject) => (
         <div key={subject}>
           <dt>{subject}</dt>
-          {notes.map((note) => note.subject === subject && <dd>{note.text}</dd>)}
+          {notes.map(
+            (note) =>
+              note.subject === subject && (
+                <dd>
+                  <Sentence text={note.text} />
+                </dd>
+              ),
+          )}
         </div>
       ))}
     </dl>

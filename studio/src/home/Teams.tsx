@@ -6,7 +6,8 @@ import { Badge, Button, count, EmptyState, ErrorState, plural, type Loaded } fro
 import { Circle } from "./Circle";
 import { matches } from "./matches";
 
-const AT_FIRST = 9;
+// Few enough to leave the chats in sight.
+const atFirst = () => (innerWidth > 720 ? 6 : 3);
 
 export function Teams({ teams: { data, error, reload }, search }: { teams: Loaded<TeamEntry[]>; search: string }) {
   const [all, setAll] = useState(false);
@@ -27,7 +28,7 @@ export function Teams({ teams: { data, error, reload }, search }: { teams: Loade
       </div>
     );
   }
-  const shown = all ? found : found.slice(0, AT_FIRST);
+  const shown = all ? found : found.slice(0, atFirst());
   return (
     <>
       <ul class="home-grid plain-list" aria-label="Teams">

@@ -15,7 +15,7 @@ export function Welcome({ actions }: { actions: ComponentChildren }) {
         <div class="row">{actions}</div>
         <p class="muted small">Coming from Waldiez or AutoGen Studio? Drop your file anywhere on this page.</p>
       </div>
-      <Circle members={CAST} size={184} />
+      <Circle members={CAST} size={208} share={0.24} />
     </div>
   );
 }

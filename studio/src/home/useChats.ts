@@ -22,7 +22,7 @@ async function latest(filter: ChatFilter, wanted: number, signal: AbortSignal): 
 /** The latest chats that fit a filter, kept up to date. `more` is there while some are left out. */
 export function useChats(filter: ChatFilter) {
   const [wanted, setWanted] = useState(AT_FIRST);
-  const { data, error, reload } = useLoad(
+  const loaded = useLoad(
     async (signal) => {
       if (filter.search) await new Promise((resolve) => setTimeout(resolve, TYPING_MS));
       const found = await latest(filter, wanted + 1, signal);
@@ -30,6 +30,7 @@ export function useChats(filter: ChatFilter) {
     },
     [filter.search, filter.status, wanted],
   );
-  useRefresh(reload, data?.chats.some((chat) => chat.status === "running") ? 3 : 15);
+  const { data, error, reload } = loaded;
+  useRefresh(loaded, data?.chats.some((chat) => chat.status === "running") ? 3 : 15);
   return { ...data, error, reload, more: data?.cut ? () => setWanted(wanted + MORE) : undefined };
 }

@@ -1,14 +1,18 @@
 import { useEffect } from "preact/hooks";
+import { connection } from "../api";
+import type { Loaded } from "../ui";
 
-/** Reloads every so many seconds while the tab is in view, and on coming back to it. */
-export function useRefresh(reload: () => void, seconds: number): void {
+/** Reloads so many seconds after each answer while the tab is in view, on returning to it, and once a lost server is back. */
+export function useRefresh({ data, error, reload }: Loaded<unknown>, seconds: number): void {
   useEffect(() => {
     const refresh = () => document.hidden || reload();
-    const timer = setInterval(refresh, seconds * 1000);
+    const timer = setTimeout(refresh, seconds * 1000);
     document.addEventListener("visibilitychange", refresh);
+    connection.addEventListener("restored", refresh);
     return () => {
-      clearInterval(timer);
+      clearTimeout(timer);
       document.removeEventListener("visibilitychange", refresh);
+      connection.removeEventListener("restored", refresh);
     };
-  }, [seconds]);
+  }, [data, error, seconds]);
 }

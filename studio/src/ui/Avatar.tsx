@@ -1,7 +1,7 @@
 import { User } from "lucide-preact";
 
 // Neighbours in this list are far apart on the colour wheel.
-const HUES = [255, 45, 155, 320, 90, 205, 10, 290, 125];
+const HUES = [260, 50, 150, 355, 205, 95, 305];
 
 const slotOf = (name: string) => [...name].reduce((sum, c) => (sum * 31 + (c.codePointAt(0) ?? 0)) % 9973, 7);
 

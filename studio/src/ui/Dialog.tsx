@@ -12,13 +12,22 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
+/** Unless something asks for the focus, a browser gives it to the close button. */
+function focusContent(body: HTMLElement): void {
+  body.tabIndex = body.scrollHeight > body.clientHeight ? 0 : -1;
+  if (document.activeElement?.matches("[autofocus]")) return;
+  (body.querySelector<HTMLElement>(".input:enabled") ?? body).focus();
+}
+
 /** Open for as long as it is rendered. The focus goes back to where it was. */
 export function Dialog({ title, onClose, actions, wide, children }: DialogProps) {
   const ref = useRef<HTMLDialogElement>(null);
+  const body = useRef<HTMLDivElement>(null);
   const id = useId();
   useLayoutEffect(() => {
     const dialog = ref.current;
     dialog?.showModal();
+    if (body.current) focusContent(body.current);
     return () => dialog?.close();
   }, []);
   const cancel = (event: Event) => {
@@ -33,7 +42,9 @@ export function Dialog({ title, onClose, actions, wide, children }: DialogProps)
         </h2>
         <IconButton small icon={X} label="Close" onClick={onClose} />
       </div>
-      <div class="dialog-body stack">{children}</div>
+      <div ref={body} class="dialog-body stack">
+        {children}
+      </div>
       {actions && <div class="dialog-actions row">{actions}</div>}
     </dialog>
   );

@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import type { Tone } from "./Badge";
 import { Button } from "./Button";
 import { messageOf } from "./format";
+import { Sentence } from "./Sentence";
 
 export const TONE_ICONS: Record<Tone, LucideIcon> = {
   neutral: Info,
@@ -53,7 +54,7 @@ export function ErrorState({ error, title = "That did not load", onRetry, action
   );
   return (
     <EmptyState title={title} icon={CircleAlert} tone="danger" actions={offered}>
-      {messageOf(error)}
+      <Sentence text={messageOf(error)} />
     </EmptyState>
   );
 }

@@ -14,6 +14,7 @@ export * from "./Field";
 export * from "./format";
 export * from "./Logo";
 export * from "./Menu";
+export * from "./Sentence";
 export * from "./States";
 export * from "./Tabs";
 export * from "./toast";
