@@ -27,8 +27,8 @@ from moot import analysis
 _USERS_OWN = ("variables", "members", "arguments", "data")  # whose keys are not moot's
 
 
-def follow(text, scratch, *, place="the page", start=".", given=None):
-    """`start` is the folder that the reader is in, and `given` has the files that the page takes them to have."""
+def follow(text, scratch, *, place="the page", start=".", given=""):
+    """`start` is the folder that the reader is in, and the commands `given` make files that the page assumes."""
     folder, home = scratch / "work", scratch / "home"
     shutil.copytree(ROOT / "examples", folder / "examples")
     home.mkdir()
@@ -36,8 +36,7 @@ def follow(text, scratch, *, place="the page", start=".", given=None):
     with contextlib.ExitStack() as stack:
         services = Services(stack)
         shell = Shell(stack, folder / start, home, services)
-        for name, content in (given or {}).items():
-            _save(shell, content, name)
+        shell.run(given)
         for block in blocks(text):
             try:
                 assert block.language in _WAYS, f"a block must be fenced as one of {', '.join(_WAYS)}"

@@ -14,15 +14,16 @@ from pathlib import Path
 
 from docs.pages import ROOT
 
+from moot.cli.serve import serve
 from moot.models.providers import PROVIDERS
 
 PATIENCE = 120
-SERVE_PORT = 8000
+_USUAL_PORTS = {"moot serve": next(option.default for option in serve.params if option.name == "port"), "uvicorn": 8000}
 # A command that has other checks, or that sets up a service for which the test has its own.
 _NOT_RERUN = r"(?:pip install|python bootstrap\.py|python bench/|temporal server start-dev|createdb )"
 _SERVICE = r"(?:\w+=\S* +)*(?:moot serve|moot worker|uvicorn) "
 _APART = re.compile(rf"^((?:{_NOT_RERUN}|{_SERVICE}).*)", re.MULTILINE)
-_PRELUDE = """curl() { command curl --fail-with-body "$@"; }; trap 'for job in $(jobs -p); do kill $job; done' EXIT"""
+_PRELUDE = """curl() { command curl --fail "$@"; }; trap 'for job in $(jobs -p); do kill $job; done' EXIT"""
 
 
 class Shell:
@@ -61,14 +62,15 @@ class Shell:
             assert process.poll() is None, f"this did not keep running:\n{line}\n{_read(log)}"
 
     def _serve(self, line):
-        """Starts it in the background, as in a second terminal, and waits until it listens, or a worker speaks."""
-        if "--port" not in line and "moot worker" not in line:
-            line += f" --port {SERVE_PORT}"
+        """Starts it in the background, as in a second terminal, and waits until it listens, or takes chats."""
+        for program, usual in _USUAL_PORTS.items():
+            if program in line and "--port" not in line:
+                line += f" --port {usual}"
         port = re.search(r"--port[ =](\d+)", line := self._services.swap(line))
         process, log = self._start(line)
         self._running.append((line, process, log))
         deadline = time.monotonic() + PATIENCE
-        while not (_listening(int(port[1])) if port else "task queue" in _read(log)):
+        while not (_listening(int(port[1])) if port else "taking chats" in _read(log)):
             self.check_services()
             assert time.monotonic() < deadline, f"this never got ready:\n{line}\n{_read(log)}"
             time.sleep(0.05)

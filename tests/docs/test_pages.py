@@ -2,15 +2,18 @@
 
 import json
 import re
+import shlex
 
 import pytest
 from docs.pages import PAGES, ROOT, blocks
 from docs.reader import follow
 from importers import exports
 
-# Files that a page speaks of as the reader's own.
+FLOW = json.dumps(exports.flow(exports.agent("clerk"), method="round_robin"))
+# Commands that make the files which a page speaks of as the reader's own.
 GIVEN = {
-    "docs/importing.md": {"shop.waldiez": json.dumps(exports.flow(exports.agent("clerk"), method="round_robin"))},
+    "docs/importing.md": f"echo {shlex.quote(FLOW)} > shop.waldiez",
+    "docs/stores.md": "cp examples/demo/team.yaml . && moot run team.yaml Hello --store chats.db",
 }
 
 
@@ -35,4 +38,4 @@ def test_links(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(text(page))], ids=name)
 def test_code(page, tmp_path):
     start = page.parent.relative_to(ROOT) if ROOT / "examples" in page.parent.parents else "."
-    follow(text(page), tmp_path, place=name(page), start=start, given=GIVEN.get(name(page)))
+    follow(text(page), tmp_path, place=name(page), start=start, given=GIVEN.get(name(page), ""))
