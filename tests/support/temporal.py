@@ -34,16 +34,16 @@ def _program():
 
 
 class TemporalServer:
-    def __init__(self, *, namespaces=()):
+    def __init__(self, *options):
         self.port, self.process = free_port(), None
         self.address = f"127.0.0.1:{self.port}"
         self._folder = Path(tempfile.mkdtemp(prefix="moot-temporal-"))
         self._options = [
             *("--headless", "--ip", "127.0.0.1", "--port", str(self.port), "--log-level", "error"),
             *("--db-filename", str(self._folder / "temporal.db")),
-            # Its SQLite file otherwise syncs at every step, and that would be all that a measurement showed.
+            # With these its file survives a kill, without a sync at every step.
             *("--sqlite-pragma", "journal_mode=WAL", "--sqlite-pragma", "synchronous=NORMAL"),
-            *(f"--namespace={name}" for name in namespaces),
+            *options,
         ]
 
     def start(self):
@@ -100,7 +100,8 @@ class TemporalServer:
 @functools.cache
 def shared():
     """This process's server. A test that stops it must start it again."""
-    temporal = TemporalServer()
+    partitions = (f"--dynamic-config-value=matching.numTaskqueue{way}Partitions=1" for way in ("Read", "Write"))
+    temporal = TemporalServer(*partitions)  # which halves the time that a task takes to reach a worker
     atexit.register(temporal.remove)
     temporal.start()
     return temporal
