@@ -63,8 +63,10 @@ def test_report(moot):
         (json.dumps(CASES), "utf-8"),
         (json.dumps(CASES, indent=2), "utf-8"),
         ("\n".join(json.dumps(one, indent=2) for one in CASES), "utf-8"),
+        (f"```json\n# Mine\n{lines(CASES)}\n  // more to come\n```", "utf-8"),
+        (lines(CASES).replace('"user"', '"USER"').replace('"billing"', '" Billing"'), "utf-8"),
     ],
-    ids=["bom", "utf-16-crlf", "utf-16-no-bom", "array", "indented-array", "indented-objects"],
+    ids=["bom", "utf-16-crlf", "utf-16-no-bom", "array", "indented-array", "indented-objects", "pasted", "typed"],
 )
 def test_files_as_people_save_them(moot, text, encoding):
     save(text, encoding)

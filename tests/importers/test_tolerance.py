@@ -2,14 +2,30 @@
 
 import copy
 import json
+import os
 import random
 
 import pytest
-from importers.exports import agent, asks, assistant, client, component, flow, link, target, team, tool, uses, when
+from importers.exports import (
+    agent,
+    asks,
+    assistant,
+    client,
+    component,
+    converted,
+    flow,
+    link,
+    target,
+    team,
+    tool,
+    uses,
+    when,
+)
 
 from moot import InputError, analysis, teamfile
+from moot.importers import convert
 
-ROUNDS = 60
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 60))
 ODD = [None, "", " ", 0, -1, 1.5, 10**30, True, False, [], {}, [None], [{}], "a", "b", "u", "g", "user", "end", "x-y"]
 ODD += ["?: #\n\x1b\ud800'\"", "{n}", "${n}", "z" * 300, "auto", "random", "round_robin", "manual", "custom", "ALWAYS"]
 ODD += [["a", "u"], *(target(kind, "a", "b", "c") for kind in ("RandomAgent", "AskUser", "GroupManager", "Stay"))]
@@ -84,3 +100,38 @@ async def test_odd_values_never_give_a_broken_team(imported, build):
         assert (await loaded.run("Hi", dry_run=True)).status in ("finished", "waiting"), json.dumps(document)
         worked += 1
     assert worked > ROUNDS / 2
+
+
+def test_damaged_bytes_give_a_team_or_a_plain_message():
+    draw, outcomes = random.Random(2), set()
+    pieces = [b"", b"\xff", b"\0", b"[", b'"', b"\\ud800", b"1e999", b"-", b",", b"}", b"\\n", b"9" * 5000, b"\\u0000"]
+    for _ in range(ROUNDS * 2):
+        data = json.dumps(draw.choice([rich_flow, rich_team])()).encode()
+        at = draw.randrange(len(data))
+        try:
+            [result] = convert(data[:at] + draw.choice(pieces) + data[at + draw.choice([0, 1, 9, 9000]) :])
+        except InputError:
+            outcomes.add("refused")
+        else:
+            outcomes.add(teamfile.read("team.yaml", text=result.files["team.yaml"]).outline.name and "team")
+    assert outcomes == {"refused", "team"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("```json\n{}\n```", "remove the ``` lines"),
+        ('{\n  // mine\n  "a": 1}', "line 2 has a comment"),
+        ('{\n"a": 1,\n}', "line 2 has a comma"),
+        (json.dumps([team("Swarm", assistant("a"))] * 201), "the limit is 200"),
+    ],
+    ids=["fence", "comment", "comma", "gallery"],
+)
+def test_a_refusal_names_its_cause(text, words):
+    with pytest.raises(InputError, match=words):
+        convert(text.encode())
+
+
+@pytest.mark.parametrize("rounds", ["n/a", 2.5])
+def test_a_number_that_cannot_be_used_is_reported(rounds):
+    assert "dropped maxRound: its value is not a" in converted(flow(agent("a"), agent("b"), maxRound=rounds))[1]

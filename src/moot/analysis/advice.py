@@ -17,9 +17,9 @@ from moot.core.team import TeamSpec
 Found = Iterator[Problem]
 
 
-def warnings(team: TeamSpec, given: Collection[str] = ()) -> list[Problem]:
+def warnings(team: TeamSpec, given: Collection[str] = (), *, graph: Routing | None = None) -> list[Problem]:
     """What to change in this team and those nested in it. `given` names variables that the caller will supply."""
-    return list(_team(team, routing(team), given))
+    return list(_team(team, graph or routing(team), given))
 
 
 def _team(team: TeamSpec, graph: Routing, given: Collection[str]) -> Found:

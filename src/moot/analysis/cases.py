@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from moot.core import events as ev
 from moot.core.errors import InputError, Problem, TeamError, suggest
 from moot.core.members import END, USER
-from moot.core.team import TeamSpec
+from moot.core.team import TeamSpec, keyword
 from moot.core.transcripts import preloaded
 from moot.core.variables import checked
 
@@ -20,6 +20,7 @@ MOST_BYTES = 200_000_000
 MOST_CASES = 200_000
 _MOST_MISTAKES = 100
 _SHAPE = '{"messages": [{"speaker": "user", "text": "..."}], "expected": "NAME"}'
+_NO_CASE = re.compile(r"^[ \t]*+(?:#|//|```).*", re.MULTILINE)  # comments, and the fence around pasted text
 _BETWEEN = re.compile(r"[\s,]*")
 
 Case = dict[str, Any]
@@ -67,7 +68,9 @@ def read_cases(path: str | os.PathLike[str], team: TeamSpec) -> list[Case]:
     """The cases in a file of JSON Lines or a JSON array, each with its `line`. Raises with every mistake at once."""
     cases: list[Case] = []
     problems: list[Problem] = []
+    names = {keyword(name): name for name in (USER, END, *team.names)}
     for line, value in _values(_text(Path(path))):
+        _respell(value, names)
         mistakes = [value.reason] if isinstance(value, _Unreadable) else list(_mistakes(team, value))
         problems += [Problem((), mistake, f"{path}:{line}") for mistake in mistakes]
         if not mistakes:
@@ -87,16 +90,18 @@ def read_cases(path: str | os.PathLike[str], team: TeamSpec) -> list[Case]:
 def _text(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
+            size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+            data = b"" if size > MOST_BYTES else file.read((size or MOST_BYTES) + 1)
     except OSError as error:
         raise InputError(f"cannot read the cases in {path}: {error.strerror}") from None
-    if len(data) > MOST_BYTES:
+    if max(size, len(data)) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB, which is the limit; split it")
     try:
-        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
+        text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TeamError([Problem((), "this is neither UTF-8 nor UTF-16; save it as UTF-8", f"{path}:{line}")]) from None
+    return _NO_CASE.sub("", text)
 
 
 class _Unreadable:
@@ -111,8 +116,10 @@ def _values(text: str) -> Iterator[tuple[int, Any]]:
     if opening := re.match(r"\s*(?:(\[)|(?=\{\s*\n))", text):  # an array, or objects that span lines
         yield from _spanning(text.rstrip().removesuffix("]") if opening[1] else text, opening.end())
         return
-    for number, line in enumerate(text.split("\n"), 1):
-        if row := line.removeprefix("\ufeff").rstrip():  # files that were joined keep their byte order marks
+    number, counted = 1, 0
+    for line in re.finditer(r".+", text):
+        number, counted = number + text.count("\n", counted, line.start()), line.start()
+        if row := line[0].removeprefix("\ufeff").rstrip():  # files that were joined keep their byte order marks
             try:
                 yield number, json.loads(row)
             except (ValueError, RecursionError) as error:
@@ -129,6 +136,15 @@ def _spanning(text: str, at: int) -> Iterator[tuple[int, Any]]:
             yield getattr(error, "lineno", line), _Unreadable(error)
             return
         yield line, value
+
+
+def _respell(case: Any, names: Mapping[str, str]) -> None:
+    """Names may be in any letter case and spacing, as no two members differ by those alone."""
+    if isinstance(case, dict):
+        messages = case["messages"] if isinstance(case.get("messages"), list) else []
+        for holder, key in [(case, "expected"), *((one, key) for one in messages for key in ("speaker", "handoff"))]:
+            if isinstance(holder, dict) and isinstance(holder.get(key), str):
+                holder[key] = names.get(keyword(holder[key]), holder[key])
 
 
 def _mistakes(team: TeamSpec, case: Any) -> Iterator[str]:

@@ -9,7 +9,8 @@ from typing import Literal
 from msgspec import Struct
 
 from moot.analysis.labels import entry_label, entry_name, kind_of, limit_labels, listed
-from moot.analysis.moves import DEAD_END, START, Move, Walk, wider_rules
+from moot.analysis.moves import DEAD_END, START, Move, Walk
+from moot.analysis.overlaps import wider_rules
 from moot.core.members import END, USER, Human
 from moot.core.selectors import Rule
 from moot.core.team import TeamSpec

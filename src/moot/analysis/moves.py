@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from moot.analysis.labels import entry_name, kind_of, stop_edge
-from moot.core import conditions, stops, words
+from moot.core import conditions, stops
 from moot.core import events as ev
 from moot.core.gate import gate_after, next_in_order
 from moot.core.members import END, USER, Human
@@ -244,22 +244,3 @@ def _narrowed(pool: _Pool, names: Sequence[str]) -> _Pool:
 
 def _reads(rule: Rule) -> tuple[str, ...]:
     return conditions.variables_read(rule.when) if rule.when else ()
-
-
-def wider_rules(team: TeamSpec) -> dict[int, list[int]]:
-    """For each rule, the earlier ones whose `when` and `contains` follow from its own."""
-    rules = [(index, entry) for index, entry in enumerate(team.manager.selectors) if isinstance(entry, Rule)]
-    return {index: [at for at, other in rules[:n] if _implies(rule, other)] for n, (index, rule) in enumerate(rules)}
-
-
-def _implies(rule: Rule, other: Rule) -> bool:
-    if other.when not in (None, rule.when):
-        return False
-    return not other.contains or (bool(rule.contains) and all(_within(p, other.contains) for p in rule.contains))
-
-
-def _within(phrase: str, others: Sequence[str]) -> bool:
-    """Whether a text that contains the phrase must contain one of the others."""
-    if phrase.rstrip().endswith("*"):
-        others = [other for other in others if other.rstrip().endswith("*")]
-    return bool(words.contained(phrase, others))

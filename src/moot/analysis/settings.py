@@ -31,7 +31,7 @@ def set_by_rules(team: TeamSpec) -> dict[str, list[Any]]:
 
 def variables(team: TeamSpec, given: Collection[str]) -> Found:
     assigned, tests, holes = set_by_rules(team), list(_conditions(team)), list(_placeholders(team))
-    known = [*team.variables, *assigned, *given]
+    known = dict.fromkeys([*team.variables, *assigned, *given])
     for path, name in holes:
         if name not in known:
             hint = suggest(name, known)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from moot.analysis.graph import Routing
 from moot.analysis.labels import kind_of, listed
+from moot.analysis.overlaps import lead
 from moot.core import stops, words
 from moot.core.errors import KeyPath, Problem
 from moot.core.members import USER, Agent, Executor, Member
@@ -23,7 +24,8 @@ def is_told(team: TeamSpec, member: Member, word: str) -> bool:
     """Whether the member is an agent whose instructions hold the word."""
     if not isinstance(member, Agent):
         return False
-    return bool(words.exact(word).search(fill(f"{team.instructions}\n{member.instructions}", team.variables)))
+    told = fill(f"{team.instructions}\n{member.instructions}", team.variables)
+    return lead(word) in told and bool(words.exact(word).search(told))
 
 
 def stop_words(team: TeamSpec) -> Iterator[Problem]:

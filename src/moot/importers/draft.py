@@ -11,6 +11,7 @@ from moot.core.errors import InputError
 from moot.importers import code, writing
 from moot.importers.names import printable
 from moot.importers.secrets import MARK
+from moot.importers.source import Record
 from moot.teamfile.document import FILE_BYTES
 
 TEAM_FILE = "team.yaml"
@@ -73,7 +74,9 @@ class Draft:
             return None
         return piece
 
-    def finish(self, team: Entry, origin: str) -> Imported:
+    def finish(self, team: Entry, source: Record, origin: str) -> Imported:
+        for key, wanted in source.unusable.items():
+            self.dropped(key, f"its value is not {wanted}, so it counts as not set")
         files = {TEAM_FILE: writing.as_yaml(team, origin)}
         if len(files[TEAM_FILE].encode()) > FILE_BYTES:
             raise InputError(f"the team is too large: a team file may have at most {FILE_BYTES:,} bytes")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,7 @@ from moot.importers.secrets import Scrubber
 FILE_BYTES = 10_000_000
 _ITEMS = 2_000
 _DEPTH = 50
+_LAST_COMMA = re.compile(r",\s*[]}]")
 _TOO_DEEP = f"its values are nested over {_DEPTH} deep, which no exported team is"
 
 
@@ -23,7 +25,8 @@ def _fold(key: str) -> str:
 class Record:
     """A JSON object whose keys may be in camelCase or snake_case."""
 
-    def __init__(self, value: Any = None) -> None:
+    def __init__(self, value: Any = None, unusable: dict[str, str] | None = None) -> None:
+        self.unusable = {} if unusable is None else unusable  # settings that were passed over, here or further in
         self.raw: dict[str, Any] = value if isinstance(value, dict) else {}
         self._values = {_fold(key): item for key, item in self.raw.items() if item is not None and item != ""}
 
@@ -34,7 +37,7 @@ class Record:
         return self._values.get(_fold(key))
 
     def record(self, key: str) -> Record:
-        return Record(self.get(key))
+        return Record(self.get(key), self.unusable)
 
     def text(self, key: str) -> str:
         """Without space around it."""
@@ -56,6 +59,8 @@ class Record:
         try:
             value = float(str(self.get(key)))
         except ValueError:
+            if self.get(key) is not None:
+                self.unusable[key] = "a number"
             return None
         if not math.isfinite(value) or value < 0:
             return None
@@ -63,6 +68,8 @@ class Record:
 
     def count(self, key: str) -> int | None:
         value = self.number(key)
+        if isinstance(value, float):
+            self.unusable[key] = "a whole number"
         return value if isinstance(value, int) else None
 
     def items(self, key: str) -> list[Any]:
@@ -73,7 +80,7 @@ class Record:
         return [] if value is None else value if isinstance(value, list) else [value]
 
     def records(self, key: str) -> list[Record]:
-        return [Record(item) for item in self.items(key) if isinstance(item, dict)]
+        return [Record(item, self.unusable) for item in self.items(key) if isinstance(item, dict)]
 
     def texts(self, key: str) -> list[str]:
         return [str(item) for item in self.items(key) if type(item) in (str, int) and str(item).strip()]
@@ -110,9 +117,16 @@ def _not_json(error: json.JSONDecodeError) -> str:
     text = error.doc.strip()
     if not text:
         return "the file is empty; export it again"
+    if text.startswith("```"):
+        return "this is not JSON as it stands; remove the ``` lines around it"
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return f"line {error.lineno} has a comment, which JSON does not allow; remove it"
     if not text.startswith(("{", "[")):
         return "this is not JSON; give a Waldiez flow, or a team or gallery from AutoGen Studio"
     rest = error.doc[error.pos :].strip()
+    if (comma := error.doc.rfind(",", 0, error.pos + 1)) > 0 and _LAST_COMMA.match(error.doc, comma):
+        line = error.doc.count("\n", 0, comma) + 1
+        return f"line {line} has a comma with nothing after it; remove it"
     if error.msg.startswith("Unterminated") or (error.msg != "Extra data" and not set(rest) & set("}]")):
         return f"the file is cut short at line {error.lineno}; export it again"
     return f"line {error.lineno}, column {error.colno} is not valid JSON ({error.msg}); correct it or export it again"

@@ -53,10 +53,11 @@ def _report(folder: Folder, file: str, text: str) -> Report:
         team = read.team()
     except TeamError as error:
         return Report(name, error.problems)
+    graph = analysis.routing(team)
     return Report(
         team.name,
-        warnings=tuple(map(read.locate, analysis.warnings(team))),
-        routing=analysis.routing(team),
+        warnings=tuple(map(read.locate, analysis.warnings(team, graph=graph))),
+        routing=graph,
         budgets=_budgets(team.manager),
         people=tuple(name for name, member in team.roster.items() if isinstance(member, Human)),
     )

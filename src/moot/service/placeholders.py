@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Iterator
 
 from moot.core.errors import InputError
-from moot.teamfile.masking import Span, masked, scrubbed
+from moot.teamfile.masking import Span, credentials, replaced, scrubbed
 
 _PLACEHOLDER = re.compile(r"hidden-[0-9a-f]{12}")
 _DISTINCT = re.compile(r"(?=\S*\d)\S{12,}")  # a short or plain one would match innocent text
@@ -22,8 +22,9 @@ class Placeholders:
         self._behind: dict[str, str] = {}
 
     def hide(self, text: str) -> str:
-        masked(text, self._placeholder)  # learns this text's credentials, so that their repeats are found too
-        return masked(text, self._placeholder, self._mentions(text))
+        spans = credentials(text)
+        replaced(text, spans, self._placeholder)  # learns them, so that their repeats are found too
+        return replaced(text, [*spans, *self._mentions(text)], self._placeholder)
 
     def restore(self, text: str) -> str:
         def behind(found: re.Match[str]) -> str:

@@ -17,6 +17,8 @@ from moot.teamfile.records import ByKey, Key, Record
 from moot.teamfile.shapes import FLAG, JSON, NUMBER, TEXT, WHOLE, Either, Many, Named, Shape, Table, Then, Word
 from moot.teamfile.values import FUNCTION, NAME, NAMES, PATH_OR_NAME, TEXTS, Repeat, local_path, name
 
+RULES = 1_000  # in `select`, and in `stop`: each is weighed after each member
+
 MODEL: Shape = Named("model", lambda: _MODEL)
 # Wherever a model is put to use. An override takes its place by leaving only the outermost team's.
 USED_MODEL = Then(MODEL, lambda model, place: model if place.reading.model is None else None)
@@ -148,8 +150,10 @@ STOPS: ByKey = ByKey(
 MANAGER = Record(
     "the manager",
     {
-        "select": Key(Many(Named("selector", lambda: _SELECTOR)), "Ways to choose, tried in order. Default: auto."),
-        "stop": Key(Many(_STOP), "Any one of these ends the chat."),
+        "select": Key(
+            Many(Named("selector", lambda: _SELECTOR), RULES), "Ways to choose, tried in order. Default: auto."
+        ),
+        "stop": Key(Many(_STOP, RULES), "Any one of these ends the chat."),
         "first": Key(NAME, "Who takes the opening turn."),
         "otherwise": Key(Word(("round_robin", END, USER), "method"), "What happens when nothing in `select` decides."),
         "transitions": Key(

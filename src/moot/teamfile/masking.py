@@ -18,7 +18,7 @@ KEY_SHAPES = re.compile(
     r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{12,}|\bAIza[\w-]{20,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
     r"|\beyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]+|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]+-----END [A-Z ]+-----"
 )
-_WORD = r"(?:(?<!mon)(?<!tur)(?<!hoc)key|token|secret|password|passwd|authorization|cookie|credentials?)"
+_WORD = r"(?:key(?<!monkey|turkey|hockey|donkey)|token|secret|password|passwd|authorization|cookie|credentials?)"
 _CREDENTIAL = re.compile(rf"{_WORD}$", re.IGNORECASE)
 _FLAG = re.compile(rf"-[\w-]*{_WORD}|--header|-H", re.IGNORECASE)
 _VALUE = r"([^\s\"'&,\]}=][^\s\"'&,\]}]*)"
@@ -33,24 +33,32 @@ _IN_TEXT = [
         r"(?<![\w-])(?:--header|(?-i:-H))[ =]\\?[\"']?[\w-]{1,60}: ?([^\"'\\\n]+)",
     )
 ]
-_SETTING = re.compile(rf"(?:{_WORD}|headers|_env|\bx-[\w-]{{1,60}})[\"']?:[ \t]*(.*)", re.IGNORECASE)
-_LISTED_FLAG = re.compile(rf"(?:-[\w-]{{0,40}}{_WORD}|--header|(?-i:-H))[\"']?(?:, *|\n *- +)(.+)", re.IGNORECASE)
+_SETTING = re.compile(
+    rf"(?:{_WORD}|headers|secrets|(?P<variable>env)|\bx-[\w-]{{1,60}})[\"']?:[ \t]*(?P<value>.*)", re.IGNORECASE
+)
+_LISTED_FLAG = re.compile(
+    rf"(?<![\w-])(?:-[\w-]{{0,40}}{_WORD}|--header|(?-i:-H))[\"']?(?:, *|\n *- +)(.+)", re.IGNORECASE
+)
 _BEFORE_VALUE = re.compile(r"(?:[&!]\S*\s+)*(?:[|>].*)?")
 _NAMED_BY_USER = {"members", "models", "transitions"}
 _VARIABLE_NAMES = {"api_key_env", "env", "secrets"}
 
 
-def masked(text: str, mask: Callable[[str], str] = lambda _: "HIDDEN", also: Iterable[Span] = ()) -> str:
-    """Each credential is replaced by what `mask` makes of it. Lines keep their numbers, and YAML stays valid."""
-    return _replaced(text, [*_by_place(text), *_by_look(text), *also], mask)
+def credentials(text: str) -> list[Span]:
+    return [*_by_place(text), *_by_look(text)]
+
+
+def masked(text: str) -> str:
+    return replaced(text, credentials(text))
 
 
 def scrubbed(sentence: str, also: Iterable[Span] = ()) -> str:
     """For text that is not YAML, such as a message that may quote some."""
-    return _replaced(sentence, [*_by_look(sentence), *also], lambda _: "HIDDEN")
+    return replaced(sentence, [*_by_look(sentence), *also])
 
 
-def _replaced(text: str, spans: list[Span], mask: Callable[[str], str]) -> str:
+def replaced(text: str, spans: Iterable[Span], mask: Callable[[str], str] = lambda _: "HIDDEN") -> str:
+    """Each line of a span is replaced by itself, so that lines keep their numbers and YAML stays valid."""
     merged: list[list[int]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
@@ -91,14 +99,14 @@ def _by_line(text: str, lines: Iterable[re.Match[str]]) -> Iterator[Span]:
     under = None
     for line in lines:
         indent = len(line[0]) - len(line[0].lstrip("# \t"))
-        if under is not None and indent > under:
-            name = re.match(r"[\"']?[\w-]{1,60}[\"']?: +", line[0][indent:])
+        if under is not None and indent + line[0].startswith("- ", indent) > under:
+            name = re.match(r"- +|[\"']?[\w-]{1,60}[\"']?: +", line[0][indent:])
             yield line.start() + indent + (name.end() if name else 0), line.end()
         elif line[0].strip():
             setting = _SETTING.search(text, *line.span())
             under = indent if setting else None
-            if setting and not ("_env" in setting[0].lower()[:5] and names_a_variable(setting[1].strip("\"', "))):
-                yield setting.span(1)
+            if setting and not (setting["variable"] and names_a_variable(setting["value"].strip("\"', "))):
+                yield setting.span("value")
             if flag := _LISTED_FLAG.search(text, line.start(), _next_end(text, line.end())):
                 yield flag.span(1)
 

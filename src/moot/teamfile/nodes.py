@@ -21,7 +21,7 @@ _NO_BREAK = "replace the no-break spaces (U+00A0) with ordinary ones"
 _PASTED = {
     r"^ *\xa0|:\xa0": _NO_BREAK,
     r"^```": "remove the ``` lines around it",
-    r"^\s*/[/*]": "start a comment with #",
+    r"^[\s{]*/[/*]": "start a comment with #",
 }
 _ADVICE = {
     "'\\t'": "indent with spaces, not tabs",
@@ -86,7 +86,7 @@ def _syntax(error: MarkedYAMLError, text: str) -> UnreadableError:
     problem, context = error.problem or "", error.context or ""
     unfinished = re.search("stream end|end of stream|could not find expected", problem)
     mark = (unfinished and error.context_mark) or error.problem_mark
-    lines = text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]
+    lines = text.split("\n", mark.line + 1)[max(mark.line - 1, 0) : mark.line + 1]
     advice = [advice for sign, advice in _PASTED.items() if any(re.search(sign, line) for line in lines)]
     advice += [advice for sign, advice in _ADVICE.items() if sign in f"{problem} {context}"]
     if "flow" in context and error.context_mark and error.context_mark.line != mark.line:

@@ -13,6 +13,8 @@ from moot.teamfile.code import Code
 from moot.teamfile.document import Document
 from moot.teamfile.nodes import VALUES, Node, shortened
 
+MISTAKES = 100
+
 Spot = tuple[str, int]  # a file as the user would name it, and a line; 0 for the whole file
 
 # What a shape gives for a value that it has reported.
@@ -44,6 +46,9 @@ class Reading:
 
     def report(self, problem: Problem, spot: Spot) -> None:
         self._found.setdefault((spot, problem.message), located(problem, spot))
+        if len(self._found) >= MISTAKES:
+            last = located(Problem((), f"stopped reading after {MISTAKES} mistakes"), (spot[0], 0))
+            raise TeamError([*self._in_order(), last])
 
     def report_meaning(self, team: KeyPath, problems: Iterable[Problem]) -> None:
         """Takes the problems that a team found in itself, but for those that follow from a mistake in shape."""
@@ -57,10 +62,14 @@ class Reading:
                 self.report(replace(problem, path=path), self.spot(path))
 
     def raise_problems(self) -> None:
+        if self._found:
+            raise TeamError(self._in_order())
+
+    def _in_order(self) -> list[Problem]:
         files = [document.shown for document in self.documents.values()]
         rank = {file: index for index, file in enumerate(files)}
-        if order := sorted(self._found, key=lambda key: (rank.get(key[0][0], len(files)), key[0][1])):
-            raise TeamError([self._found[key] for key in order])
+        order = sorted(self._found, key=lambda key: (rank.get(key[0][0], len(files)), key[0][1]))
+        return [self._found[key] for key in order]
 
 
 def _follows(problem: Problem, broken: set[KeyPath], around: set[KeyPath]) -> bool:

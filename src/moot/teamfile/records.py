@@ -11,7 +11,7 @@ from moot.core.errors import Problem
 from moot.core.team import keyword
 from moot.teamfile import hints
 from moot.teamfile.nodes import Node, quoted, shortened
-from moot.teamfile.reading import BAD, Place
+from moot.teamfile.reading import BAD, MISTAKES, Place
 from moot.teamfile.shapes import Schema, Shape
 
 EXTENSION = "x-"  # keys for the user's own ends, such as holding anchors
@@ -125,7 +125,7 @@ class ByKey:
         words = list(dict.fromkeys(map(keyword, place.node.value)))
         known = {*self.elsewhere, *(self.default.keys if self.default else ())}
         known.update(name for record in self.records.values() for name in record.keys)
-        guesses = [hints.meant(word, known) for word in words if word not in known]
+        guesses = [hints.meant(word, known) for word in words[:MISTAKES] if word not in known]
         kinds = [word for word in words if word in self.records] or [g for g in guesses if g in self.records][:1]
         if len(kinds) > 1:
             return place.fail(

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from moot.core.errors import suggest
 from moot.core.team import keyword
 from moot.teamfile.code import stand_in
-from moot.teamfile.nodes import Node, quoted
+from moot.teamfile.nodes import VALUES, Node, quoted
 from moot.teamfile.reading import BAD, Place
 
 Schema = dict[str, Any]
@@ -116,9 +116,12 @@ class Many:
     """A list, or one value in its place."""
 
     item: Shape
+    most: int = VALUES
 
     def read(self, place: Place) -> Any:
         nodes = place.node.value if isinstance(place.node.value, list) else [] if place.node.null else [place.node]
+        if len(nodes) > self.most:
+            return place.fail(f"{place.subject} may have at most {self.most:,} entries; it has {len(nodes):,}")
         if place.path in place.reading.guessed and not isinstance(place.node.value, list):
             place.reading.guessed.add((*place.path, 0))
         values = [self.item.read(place.at(index, node)) for index, node in enumerate(nodes)]

@@ -22,7 +22,7 @@ from moot.teamfile.masking import masked
 from moot.teamfile.member_keys import COMMON, KIND, KINDS
 from moot.teamfile.nodes import UnreadableError
 from moot.teamfile.outline import meant_as_team
-from moot.teamfile.reading import BAD, Place, Reading
+from moot.teamfile.reading import BAD, MISTAKES, Place, Reading
 from moot.teamfile.records import Key, Record
 from moot.teamfile.shapes import TEXT, Either, Named, Schema, Table, Then
 from moot.teamfile.values import VARIABLE, VARIABLES
@@ -202,7 +202,8 @@ def _record(place: Place) -> Any:
     assert isinstance(place.node.value, dict)
     known = {key for record in (*KINDS.values(), _INLINE, _INCLUDED) for key in record.keys}
     given = {keyword(key): node for key, node in place.node.value.items() if not node.null}
-    given = {hints.meant(key, known) or key: node for key, node in given.items() if key not in known} | given
+    unknown = [key for key in given if key not in known][:MISTAKES]
+    given = {hints.meant(key, known) or key: given[key] for key in unknown} | given
     if "kind" not in given:
         return next((record for key, record in _IMPLIED.items() if key in given), KINDS["agent"])
     kind = KIND.read(place.at("kind", given["kind"]))

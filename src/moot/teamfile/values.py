@@ -17,6 +17,8 @@ from moot.teamfile.code import reference, stand_in
 from moot.teamfile.reading import BAD, Place
 from moot.teamfile.shapes import FLAGS, TEXT, Either, Many, Schema, Then
 
+_COMMAND_CHARS = 32_000
+
 
 def name(text: str) -> str:
     """A member's name is as typed. `user` and `end` are moot's own words."""
@@ -30,6 +32,8 @@ def _variable(text: str, place: Place) -> Any:
 
 
 def _words(command: str, place: Place) -> Any:
+    if len(command) > _COMMAND_CHARS:
+        return place.fail(f"`command` may have at most {_COMMAND_CHARS:,} characters")
     lexer = shlex.shlex(command, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     if os.name == "nt":

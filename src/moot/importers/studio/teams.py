@@ -20,6 +20,7 @@ _TEAMS = ("RoundRobinGroupChat", "SelectorGroupChat", "Swarm", "MagenticOneGroup
 _SLOTS = {"roles": "(listed separately)", "participants": "the candidates", "history": "(shown separately)"}
 _STOCK_PROMPT = "ae67ca731b7518e9"  # how the SHA-256 of AutoGen's own selector prompt starts
 _DEPTH = 6
+_GALLERY = 200
 
 
 def teams_in(root: Record) -> list[Record]:
@@ -37,8 +38,10 @@ def _is_team(component: Record) -> bool:
 
 
 def convert(teams: list[Record], wanted: str | None, secrets_removed: int) -> list[Imported]:
+    if len(teams) > _GALLERY:
+        raise InputError(f"the gallery is too large: it has {len(teams):,} teams, and the limit is {_GALLERY}")
     labels = Names((), slug)
-    named = {labels.claim(_label(team)): team for team in teams[:200]}
+    named = {labels.claim(_label(team)): team for team in teams}
     if wanted is not None:
         picked = [name for n, name in enumerate(named, 1) if slug(wanted) in (slug(name), str(n))]
         if not picked:
@@ -47,7 +50,7 @@ def convert(teams: list[Record], wanted: str | None, secrets_removed: int) -> li
     results = []
     for name, team in named.items():
         try:
-            results.append(_imported(name, team, secrets_removed))
+            results.append(_imported(name, Record(team.raw), secrets_removed))
         except InputError as error:
             if len(named) == 1:
                 raise
@@ -68,7 +71,7 @@ def _imported(name: str, component: Record, secrets_removed: int) -> Imported:
     if not draft.models:
         draft.needed("model", "the file has none; set `model` in the team file, or run with --model")
     whole = models.hoist_model({"name": name, **present(models=draft.models), **team})
-    return draft.finish(whole, "AutoGen Studio")
+    return draft.finish(whole, component, "AutoGen Studio")
 
 
 def _team(draft: Draft, tools: components.Tools, component: Record, depth: int) -> Entry:

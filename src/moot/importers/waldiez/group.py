@@ -60,7 +60,7 @@ def convert(root: Record, secrets_removed: int) -> Imported:
         members=team,
         manager=manager,
     )
-    return draft.finish(models.hoist_model(whole), "a Waldiez flow")
+    return draft.finish(models.hoist_model(whole), root, "a Waldiez flow")
 
 
 def _initial(members: Members) -> Agent | None:
