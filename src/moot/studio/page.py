@@ -7,9 +7,12 @@ import contextlib
 import hashlib
 import html
 import json
+import os
 import re
 from importlib.resources import files
 from typing import Any
+
+from msgspec.structs import replace
 
 from moot.core import events as ev
 from moot.stores import Store
@@ -64,7 +67,32 @@ async def _tree(store: Store, log: list[ev.Logged]) -> dict[str, Any]:
         with contextlib.suppress(UnknownChatError):
             if owner:
                 nested[turn] = await _tree(store, await store.read(f"{owner.id}{NESTED}{turn}"))
-    return {"events": [public(event) for event in log], "nested": nested}
+    places = _places(lineage[0])
+    return {"events": [public(_placeless(event, places)) for event in log], "nested": nested}
+
+
+def _places(started: ev.Started) -> dict[str, str]:
+    """Folders of this machine that an error may name, and what to write instead."""
+    folders = {os.path.dirname(started.path or ""): "", os.path.expanduser("~"): f"~{os.sep}"}  # noqa: PTH111, PTH120
+    return {folder + os.sep: short for folder, short in folders.items() if folder.strip(os.sep)}
+
+
+def _placeless(event: ev.Logged, places: dict[str, str]) -> ev.Logged:
+    """Only errors are touched: what members and tools said is the chat itself."""
+
+    def shortened(text: str) -> str:
+        for place, short in places.items():
+            text = text.replace(place, short)
+        return text
+
+    match event:
+        case ev.Stopped():
+            return replace(event, detail=shortened(event.detail))
+        case ev.ToolFinished(error=True):
+            return replace(event, result=shortened(event.result))
+        case ev.ModelCalled(error=str(error)) | ev.Said(error=str(error)):
+            return replace(event, error=shortened(error))
+    return event
 
 
 async def _lineage(store: Store, started: ev.Started) -> list[ev.Started]:

@@ -2,7 +2,7 @@ import { Download, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { href, navigate, useTitle } from "../router";
-import { Confirm, IconButton, toast, toastError } from "../ui";
+import { Button, Confirm, IconButton, toast, toastError } from "../ui";
 import { download, useTeamOf, type Team } from "./acting";
 import { Conversation, useWide } from "./Conversation";
 import { Dock } from "./Dock";
@@ -11,7 +11,7 @@ import { useFeed } from "./feed";
 import { Heading, titleOf } from "./Heading";
 import { Absent, Live } from "./Live";
 
-function About({ started: { id, team: name, forked_from }, team }: { started: Started; team?: Team }) {
+function About({ started: { id, team: name, forked_from }, team }: { started: Started; team?: Team | null }) {
   return (
     <>
       {team ? (
@@ -55,8 +55,9 @@ function Delete({ id }: { id: string }) {
 export function ChatPage({ id }: { id: string }) {
   const feed = useFeed(id);
   const { chat } = feed;
-  const team = useTeamOf(id, Boolean(chat.started));
+  const team = useTeamOf(id, feed);
   const wide = useWide();
+  const save = () => download(id).catch(toastError);
   useTitle(titleOf(chat));
   if (!chat.started) {
     return (
@@ -69,7 +70,13 @@ export function ChatPage({ id }: { id: string }) {
   return (
     <Live chat={chat} team={team}>
       <Heading chat={chat} about={<About started={chat.started} team={team} />}>
-        <IconButton icon={Download} label="Export as one HTML file" onClick={() => download(id).catch(toastError)} />
+        {wide ? (
+          <Button icon={Download} title="Save as one HTML file" onClick={save}>
+            Export
+          </Button>
+        ) : (
+          <IconButton icon={Download} label="Export" onClick={save} />
+        )}
         <Delete id={id} />
       </Heading>
       <Conversation chat={chat} wide={wide} budgets={team?.report?.budgets}>

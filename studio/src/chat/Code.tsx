@@ -23,12 +23,12 @@ export function Code({ text, label }: { text: string; label?: string }) {
     }
   }
   return (
-    <div class="code">
-      {label && <p class="code-label truncate">{plainly(label)}</p>}
+    <div class="snippet">
+      {label && <p class="snippet-label truncate">{plainly(label)}</p>}
       <pre dir="ltr">{plainly(text)}</pre>
       <IconButton
         small
-        class="code-copy"
+        class="snippet-copy"
         icon={copied ? Check : Copy}
         label={copied ? "Copied" : "Copy"}
         onClick={copy}

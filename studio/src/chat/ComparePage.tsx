@@ -46,7 +46,7 @@ function nameOf(chat: Chat, other: Chat): string {
 interface BranchProps {
   id: string;
   feed: Feed;
-  team?: Team;
+  team?: Team | null;
   name: string;
   common: number;
   behind: boolean;
@@ -66,7 +66,7 @@ function Branch({ id, feed, team, name, common, behind }: BranchProps) {
         <div class="chat-about">
           <Standing chat={chat} />
           <span class="numeric">
-            {plural(chat.turns, "turn")} · {spending(chat.total)}
+            {plural(chat.turns, "turn")} · {spending({ ...chat.total, seconds: chat.seconds })}
           </span>
         </div>
       </div>
@@ -80,7 +80,7 @@ function Branch({ id, feed, team, name, common, behind }: BranchProps) {
 
 export function ComparePage({ a, b }: { a: string; b: string }) {
   const [left, right] = [useFeed(a), useFeed(b)];
-  const teams = [useTeamOf(a, Boolean(left.chat.started)), useTeamOf(b, Boolean(right.chat.started))];
+  const teams = [useTeamOf(a, left), useTeamOf(b, right)];
   const wide = useWide(760);
   const [shown, setShown] = useState("b");
   useTitle("Two branches");

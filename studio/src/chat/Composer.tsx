@@ -1,4 +1,4 @@
-import { ArrowUp, Clock, Square } from "lucide-preact";
+import { ArrowUp, CircleStop, Clock } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import { Button, IconButton, Select } from "../ui";
@@ -31,14 +31,14 @@ function useQueue(chat: Chat) {
   return [queued, (text: string, from: number) => setSent([...queued, { text, from }])] as const;
 }
 
-export function Composer({ id, chat, team, action }: { id: string; chat: Chat; team: Team; action: Action }) {
+export function Composer({ id, chat, team, action }: { id: string; chat: Chat; team?: Team; action: Action }) {
   const box = useRef<HTMLTextAreaElement>(null);
   const [draft, setDraft] = useState("");
   const [picked, setPicked] = useState<{ name: string; wait?: number }>();
   const [queued, enqueue] = useQueue(chat);
   const { waiting, status } = chat;
   const asked = waiting?.need === "reply" ? waiting.on : USER;
-  const people = [...new Set([USER, ...(team.report?.people ?? []), asked])];
+  const people = [...new Set([USER, ...(team?.report?.people ?? []), asked])];
   const speaker = picked && picked.wait === waiting?.number ? picked.name : asked;
   const text = draft.trim();
   const key = useMemo(newId, [draft, speaker]);
@@ -47,7 +47,7 @@ export function Composer({ id, chat, team, action }: { id: string; chat: Chat; t
     text &&
     action.run(async () => {
       const from = chat.entries.length;
-      if (chat.ending && (await team.ready?.()) === false) return;
+      if (chat.ending && (await team?.ready?.()) === false) return;
       await api.send(id, { text, speaker, interrupt, id: key });
       if (status === "running" || speaker !== asked) enqueue(text, from);
       setDraft((now) => (now === draft ? "" : now));
@@ -89,7 +89,15 @@ export function Composer({ id, chat, team, action }: { id: string; chat: Chat; t
             </Button>
           )}
           {!chat.ending && (
-            <IconButton small icon={Square} label="Cancel the chat" onClick={() => action.run(() => api.cancel(id))} />
+            <Button
+              small
+              variant="ghost"
+              icon={CircleStop}
+              aria-label="Cancel the chat"
+              onClick={() => action.run(() => api.cancel(id))}
+            >
+              Cancel
+            </Button>
           )}
           {!waiting?.call && (
             <IconButton small variant="primary" icon={ArrowUp} label="Send" disabled={!text} onClick={submit} />

@@ -83,7 +83,14 @@ export function Conversation({ chat, wide, atTop, budgets, children }: Conversat
           </div>
           {tab !== "Chat" && (
             <div class="conversation-view conversation-panels" tabIndex={0}>
-              {tab === "Timeline" ? timeline : <Variables chat={chat} />}
+              {tab === "Timeline" ? (
+                <>
+                  {meters}
+                  {timeline}
+                </>
+              ) : (
+                <Variables chat={chat} />
+              )}
             </div>
           )}
         </div>

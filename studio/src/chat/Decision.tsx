@@ -2,7 +2,7 @@
 
 import { Ban, Check } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { Avatar, Badge, classes, count, duration, memberStyle } from "../ui";
+import { Avatar, Badge, classes, count, duration, memberStyle, plural } from "../ui";
 import { plainly } from "./Code";
 import { Disclosure } from "./Disclosure";
 import type { Choosing, Entry } from "./entries";
@@ -64,14 +64,15 @@ function Confidence({ why }: { why: string }) {
   );
 }
 
-function Path({ choosing: { chosen, passed } }: { choosing: Choosing }) {
+function Path({ choosing: { chosen, trail } }: { choosing: Choosing }) {
   const [method, meaning] = chosen ? METHODS[chosen.by] : ["Nothing decided", ""];
   return (
     <Part title="How it was decided">
       <ol class="plain-list why-path">
-        {(chosen?.passed ?? passed).map((why) => (
-          <li>
-            <b>Passed on</b> {why}
+        {trail.map(({ what, why }) => (
+          <li class={classes(what !== "Passed on" && "why-mishap")}>
+            {" "}
+            <b>{what}</b> {why}
             <Confidence why={why} />
           </li>
         ))}
@@ -136,13 +137,14 @@ function Card({ entry }: { entry: Entry }) {
 }
 
 export function Decision({ entry }: { entry: Entry }) {
-  const { chosen, passed, steps, spend } = entry.choosing;
+  const { chosen, trail, steps, spend } = entry.choosing;
   const summary = (
     <>
       <span class="why-mark" />
       <span class="why-method">{chosen ? METHODS[chosen.by][0] : "Undecided"}</span>
       {chosen?.fallback && <Badge tone="warn">Fallback</Badge>}
-      <span class="why-reason truncate">{chosen?.why ?? passed.at(-1)}</span>
+      <span class="why-reason truncate">{chosen?.why ?? trail.at(-1)?.why}</span>
+      {chosen?.retries && !chosen.fallback && <Badge>{plural(chosen.retries, "retry", "retries")}</Badge>}
       <span class="why-more">Why</span>
     </>
   );
@@ -154,7 +156,7 @@ export function Decision({ entry }: { entry: Entry }) {
           <Steps steps={steps} />
         </div>
       )}
-      {(chosen || passed.length > 0) && (
+      {(chosen || trail.length > 0) && (
         <Disclosure class={classes("why", trouble && "why-trouble", spend.calls > 0 && "why-asked")} summary={summary}>
           <Card entry={entry} />
         </Disclosure>

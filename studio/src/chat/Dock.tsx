@@ -1,6 +1,6 @@
 // Under the transcript: what the chat asks of a person, and what they can do about it.
 
-import { Hand, Play, ShieldQuestionMark, WifiOff } from "lucide-preact";
+import { Flag, Hand, Play, ShieldQuestionMark, WifiOff } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { Avatar, Button, cutShort, Input, messageOf, Notice } from "../ui";
@@ -10,8 +10,8 @@ import { END, USER, type ToolCall, type Waiting } from "./events";
 import type { Feed } from "./feed";
 import type { Chat } from "./fold";
 import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
-import { WholeCall } from "./Steps";
-import { sentence } from "./wording";
+import { Note, WholeCall } from "./Steps";
+import { sentence, WAYS_ON } from "./wording";
 import "./dock.css";
 
 interface AskProps {
@@ -64,7 +64,7 @@ function Pick({ id, waiting, action, roster }: AskProps & { roster: string[] }) 
             <bdi class="truncate">{name}</bdi>
           </Button>
         ))}
-        <Button variant="ghost" onClick={() => pick(END)}>
+        <Button icon={Flag} onClick={() => pick(END)}>
           End the chat
         </Button>
       </div>
@@ -94,7 +94,8 @@ function news({ ending, waiting, turn }: Chat): string {
 interface DockProps {
   id: string;
   feed: Feed;
-  team?: Team;
+  /** Null if the server does not have it. */
+  team?: Team | null;
   /** Shows a chat that was started in place of this one. */
   onChat: (id: string) => void;
 }
@@ -125,9 +126,11 @@ export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockP
         </Notice>
       )}
       {problem !== undefined && <Notice tone="danger">{messageOf(problem)}</Notice>}
-      {team && (
+      {team === null && <Note>This chat can be read but not continued here: its team is not in the folder.</Note>}
+      {team !== null && (
         <>
-          {keyless && <Keyless onMode={restart} />}
+          {stop && WAYS_ON[stop.reason] && <Note>{WAYS_ON[stop.reason]}</Note>}
+          {keyless && team && <Keyless onMode={restart} />}
           {waiting && <Ask key={waiting.number} id={id} waiting={waiting} action={action} roster={chat.roster} />}
           <div class="dock-line">
             {resumable && (

@@ -8,7 +8,7 @@ import { Disclosure } from "./Disclosure";
 import type { Entry, Turn } from "./entries";
 import { Dots, EntryView } from "./EntryView";
 import type { Chat } from "./fold";
-import { Steps } from "./Steps";
+import { Note, Steps } from "./Steps";
 import "./transcript.css";
 
 const BLOCK = 10;
@@ -62,10 +62,12 @@ function SteadyBlock({ entries, chat, needed }: Parameters<typeof Block>[0]) {
 
 function Pending({ chat }: { chat: Chat }) {
   if (chat.ending || chat.turn) return null;
+  const mishap = chat.choosing.trail.findLast(({ what }) => what !== "Passed on");
   return (
-    <div class="entry">
+    <div class="chat-entry">
       <div class="between">
         <Steps steps={chat.choosing.steps} />
+        {mishap && <Note warning>{`${mishap.what}: ${mishap.why}`}</Note>}
       </div>
       <div class="choosing">
         <span class="why-mark" />
@@ -92,7 +94,7 @@ export function EntryList({ chat, from = 0, to, wanted = -1 }: EntryListProps) {
     blocks.push(<SteadyBlock key={start} entries={entries} chat={chat} needed={needed} />);
   }
   return (
-    <div class="entries">
+    <div class="chat-entries">
       <div>{blocks}</div>
       {to === undefined && <Pending chat={chat} />}
       {to === undefined && chat.idle > 1 && !chat.ending && (

@@ -10,7 +10,7 @@ import { Markdown } from "./Markdown";
 import { cost, spending } from "./spend";
 import { Note, Steps } from "./Steps";
 import { useViewer } from "./viewer";
-import { ENDINGS, sentence } from "./wording";
+import { AWAITED, ENDINGS, sentence } from "./wording";
 
 export const Dots = ({ children }: { children: string }) => (
   <p class="dots">
@@ -49,7 +49,7 @@ function Outcome({ turn: { said, dropped, steps } }: { turn: Turn }) {
 function Progress({ turn, chat }: { turn: Turn; chat: Chat }) {
   if (turn.writing) return <Markdown text={turn.writing} writing />;
   if (chat.ending) return <p class="muted small">This turn is not finished.</p>;
-  if (chat.waiting) return <p class="muted small">Waiting for {chat.waiting.call ? "a decision" : "an answer"}…</p>;
+  if (chat.waiting) return <p class="muted small">Waiting for {AWAITED[chat.waiting.need]}…</p>;
   const busy = turn.steps.some((step) => step.kind === "call" && step.running);
   return busy ? null : <Dots>{turn.failed.length ? "Trying again" : "Thinking"}</Dots>;
 }
@@ -100,10 +100,7 @@ function EndingView({ ending, chat }: { ending: Ending; chat: Chat }) {
         <Icon />
       </span>
       <div class="ending-body">
-        <p>
-          <b>{title}</b> {sentence(detail)}
-        </p>
-        {final && <p class="ending-meaning">{ENDINGS[reason]}</p>}
+        <b>{title}</b> {sentence(detail)} {final && <span class="ending-meaning">{ENDINGS[reason]}</span>}
       </div>
       {final && answer && answer.from.number < chat.messages - 1 && (
         <div class="answer card">
@@ -120,7 +117,7 @@ function EndingView({ ending, chat }: { ending: Ending; chat: Chat }) {
 export function EntryView({ entry, chat }: { entry: Entry; chat: Chat }) {
   const name = entry.kind === "turn" ? `Turn ${entry.number}: ${entry.speaker}` : "The ending";
   return (
-    <article class="entry" aria-label={name} data-entry={entry.index} tabIndex={-1}>
+    <article class="chat-entry" aria-label={name} data-entry={entry.index} tabIndex={-1}>
       <Decision entry={entry} />
       {entry.kind === "turn" ? <TurnView turn={entry} chat={chat} /> : <EndingView ending={entry} chat={chat} />}
     </article>

@@ -55,7 +55,7 @@ const nestedIn = (chat: Chat, routing?: Routing | null) => (turn: Turn) => {
   );
 };
 
-export function Live({ chat, team, children }: { chat: Chat; team?: Team; children: ComponentChildren }) {
+export function Live({ chat, team, children }: { chat: Chat; team?: Team | null; children: ComponentChildren }) {
   const latest = useRef(team);
   latest.current = team;
   const routing = team?.report?.routing;

@@ -38,8 +38,7 @@ function Meter({ name, value, used, limit, text, unsure }: MeterProps) {
 
 /** What the chat has used, and what is left of each budget. */
 export function Meters({ chat, budgets }: { chat: Chat; budgets?: Budgets }) {
-  const { total } = chat;
-  const seconds = chat.status === "running" ? Math.max(chat.elapsed, total.seconds) : chat.elapsed;
+  const { total, seconds } = chat;
   return (
     <dl class="meters numeric">
       <Meter name="Turns" value={count(chat.turns)} used={chat.spell} limit={budgets?.max_turns} text={count} />

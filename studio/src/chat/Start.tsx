@@ -1,5 +1,5 @@
 import { Play } from "lucide-preact";
-import { useId, useMemo, useState } from "preact/hooks";
+import { useEffect, useId, useMemo, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import { useSession } from "../session";
 import { ago, Button, Field, messageOf, Notice, plural, StatusBadge, TextArea, useLoad } from "../ui";
@@ -63,9 +63,17 @@ function Earlier({ team, onChat }: { team: string; onChat: (id: string) => void 
 export function Start({ team, onChat }: { team: Team; onChat: (id: string) => void }) {
   const [message, setMessage] = useState("");
   const [mode, setMode] = useState<Mode>("team");
-  const { fields, values } = useStartingValues(team);
+  const { fields, values, reload } = useStartingValues(team.file);
+  const form = useRef<HTMLDivElement>(null);
+  // The team may have been edited while this form was behind another tab.
+  useEffect(() => {
+    const watcher = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reload());
+    watcher.observe(form.current as Element);
+    return () => watcher.disconnect();
+  }, []);
+  const suggested = useLoad(api.examples).data?.find((example) => example.name === team.report?.name)?.task;
   const { busy, error, run } = useAction();
-  const id = useMemo(newId, [message, fields]);
+  const id = useMemo(newId, [message, mode, fields]);
   const mistakes = team.report?.errors.length;
 
   const start = (how: Mode) =>
@@ -79,7 +87,7 @@ export function Start({ team, onChat }: { team: Team; onChat: (id: string) => vo
     });
 
   return (
-    <div class="start">
+    <div class="start" ref={form}>
       <Field label="First message">
         <TextArea
           rows={4}
@@ -90,6 +98,11 @@ export function Start({ team, onChat }: { team: Team; onChat: (id: string) => vo
           onKeyDown={sendsOnEnter(() => start(mode))}
         />
       </Field>
+      {suggested && !message && (
+        <button type="button" class="suggestion" onClick={() => setMessage(suggested)}>
+          <b>Try</b> {suggested}
+        </button>
+      )}
       {fields}
       <Modes mode={mode} onMode={setMode} />
       {mistakes ? (

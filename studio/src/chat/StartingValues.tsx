@@ -2,7 +2,7 @@ import { useMemo, useState } from "preact/hooks";
 import { parseDocument } from "yaml";
 import { api } from "../api";
 import { Field, Input, Switch, useLoad } from "../ui";
-import type { Team } from "./acting";
+
 import { Disclosure } from "./Disclosure";
 
 async function declared(file: string, signal: AbortSignal): Promise<Map<string, unknown>> {
@@ -25,8 +25,8 @@ function read(name: string, text: string, original: unknown): unknown {
 }
 
 /** Fields for a team's variables. `values` gives those that were changed, or throws if one will not do. */
-export function useStartingValues({ file, report }: Team) {
-  const { data: originals } = useLoad((signal) => declared(file, signal), [file, report]);
+export function useStartingValues(file: string) {
+  const { data: originals, reload } = useLoad((signal) => declared(file, signal), [file]);
   const [edits, setEdits] = useState(new Map<string, string>());
   const changed = [...edits].filter(([name]) => originals?.has(name));
 
@@ -53,5 +53,5 @@ export function useStartingValues({ file, report }: Team) {
   );
   const values = () =>
     Object.fromEntries(changed.map(([name, text]) => [name, read(name, text, originals?.get(name))]));
-  return { fields, values };
+  return { fields, values, reload };
 }

@@ -58,7 +58,8 @@ export function WholeCall({ call }: { call: ToolCall }) {
 function CallState({ step: { result, running, approved }, live }: { step: CallStep; live: boolean }) {
   if (result?.error) return <Badge tone="warn">{/^The user refused/.test(result.result) ? "Refused" : "Failed"}</Badge>;
   if (running && live) return <LoaderCircle class="spin" role="img" aria-label="Running" />;
-  if (!result) return <Badge tone={running ? "warn" : "neutral"}>{running ? "Cut off" : "Not run"}</Badge>;
+  if (running) return <Badge tone="warn">Cut off</Badge>;
+  if (!result) return live ? null : <Badge>Not run</Badge>;
   return (
     <>
       {approved && <Badge tone="ok">Approved</Badge>}
@@ -89,7 +90,7 @@ function Call({ step, live }: { step: CallStep; live: boolean }) {
   );
 }
 
-export function Note({ warning, children }: { warning?: boolean; children: string }) {
+export function Note({ warning, children }: { warning?: boolean; children?: string }) {
   return (
     <p class={classes("note", warning && "note-warning")}>
       {warning ? <TriangleAlert /> : <Info />}

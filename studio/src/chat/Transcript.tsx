@@ -3,9 +3,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../ui";
 import { EntryList } from "./EntryList";
 import type { Chat } from "./fold";
-
-const NEAR = 24; // pixels from the end that still count as being there
-const FAR = 160;
+import { Follower } from "./follower";
 
 interface TranscriptProps {
   chat: Chat;
@@ -17,70 +15,36 @@ interface TranscriptProps {
   jump?: { index: number };
 }
 
-/** Scrolls a chat, and follows its end only while the reader is there. */
 export function Transcript({ chat, label = "Transcript", from, atTop, jump }: TranscriptProps) {
-  const ref = useRef<HTMLDivElement>(null);
-  const reader = useRef({ following: !atTop, top: 0 }).current;
+  const box = useRef<HTMLDivElement>(null);
+  const follower = useRef<Follower | null>(null);
   const [away, setAway] = useState(false);
 
-  const gap = (box: HTMLElement) => box.scrollHeight - box.clientHeight - box.scrollTop;
-
-  function notice(box: HTMLElement) {
-    const moved = box.scrollTop - reader.top;
-    if (moved < 0 && gap(box) > 2) reader.following = false;
-    else if (moved > 0 && gap(box) < NEAR) reader.following = true;
-    reader.top = box.scrollTop;
-    setAway(!reader.following && gap(box) > FAR);
-  }
-
-  function toEnd(box: HTMLElement) {
-    box.scrollTop = box.scrollHeight;
-    reader.top = box.scrollTop;
-    reader.following = true;
-    setAway(false);
-  }
+  const drawn = useRef(chat.version);
+  if (drawn.current !== chat.version && (!atTop || chat.turn?.writing)) follower.current?.beforeNews();
+  drawn.current = chat.version;
 
   useLayoutEffect(() => {
-    const box = ref.current as HTMLElement;
-    const watcher = new ResizeObserver(() => {
-      if (reader.following || (!atTop && gap(box) < 2)) toEnd(box);
-      else setAway(gap(box) > FAR);
-    });
-    watcher.observe(box);
-    watcher.observe(box.firstElementChild as Element);
-    return () => watcher.disconnect();
+    follower.current = new Follower(box.current as HTMLElement, !atTop, setAway);
+    return () => follower.current?.close();
   }, []);
 
   useLayoutEffect(() => {
-    const entry = jump && ref.current?.querySelector<HTMLElement>(`[data-entry="${jump.index}"]:not(.nested *)`);
+    const entry = jump && box.current?.querySelector<HTMLElement>(`[data-entry="${jump.index}"]:not(.nested *)`);
     if (!entry) return;
-    reader.following = false;
+    follower.current?.letGo();
     entry.scrollIntoView({ block: "start" });
     entry.focus({ preventScroll: true });
   }, [jump]);
 
-  // Whatever the reader opens stays where they clicked.
-  function onClick(event: MouseEvent) {
-    if ((event.target as Element).closest(".fold-summary[aria-expanded=false]")) reader.following = false;
-  }
-
   function latest() {
-    toEnd(ref.current as HTMLElement);
-    ref.current?.focus();
+    follower.current?.toEnd();
+    box.current?.focus();
   }
 
   return (
     <div class="transcript">
-      <div
-        ref={ref}
-        class="transcript-scroll"
-        role="region"
-        aria-label={label}
-        tabIndex={0}
-        onScroll={(event) => notice(event.currentTarget)}
-        onWheel={(event) => event.deltaY < 0 && event.currentTarget.scrollTop > 0 && (reader.following = false)}
-        onClickCapture={onClick}
-      >
+      <div ref={box} class="transcript-scroll" role="region" aria-label={label} tabIndex={0}>
         <EntryList chat={chat} from={from} wanted={jump?.index} />
       </div>
       {away && (

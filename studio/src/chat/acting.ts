@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
-import { api, type Report } from "../api";
+import { api, ApiError, type Report } from "../api";
 import { useLoad } from "../ui";
+import type { Feed } from "./feed";
 
 /** A request that is sent again under the same id takes effect only once. */
 export const newId = () =>
@@ -37,13 +38,15 @@ export interface Team {
   ready?: () => Promise<boolean>;
 }
 
-/** Undefined while it loads, and for a chat whose team is not in the server's folder. */
-export function useTeamOf(id: string, exists: boolean): Team | undefined {
-  return useLoad(async () => {
-    if (!exists) return undefined;
+/** Undefined while it loads, and null if the team is not in the server's folder. */
+export function useTeamOf(id: string, { chat, offline }: Feed): Team | null | undefined {
+  const reachable = Boolean(chat.started) && !offline;
+  const { data, error } = useLoad(async () => {
+    if (!reachable) throw new Error("The chat has not arrived.");
     const { file, changed } = await api.chatTeam(id);
     return { file, changed, report: await api.team(file) };
-  }, [id, exists]).data;
+  }, [id, reachable]);
+  return data ?? (error instanceof ApiError && error.status > 0 ? null : undefined);
 }
 
 export async function download(id: string): Promise<void> {

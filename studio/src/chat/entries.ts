@@ -30,7 +30,8 @@ export type Step =
 /** What the manager did between two messages. */
 export interface Choosing {
   chosen?: Chosen;
-  passed: string[];
+  /** What came before the verdict, in order. */
+  trail: { what: "Passed on" | "Asked again" | "Call failed"; why: string }[];
   steps: Step[];
   spend: Spend;
 }
@@ -64,6 +65,8 @@ export interface Ending extends Listed {
 
 export type Entry = Turn | Ending;
 
+const FAILED = "A call failed: ";
+
 export const warning = (text: string): Step => ({ kind: "note", text, warning: true });
 
 /** What an event does to the turn in progress. */
@@ -73,9 +76,14 @@ export function advance(turn: Turn, event: ChatEvent): void {
       if (event.turn === turn.number) turn.writing += event.text;
       break;
     case "discard":
-    case "stopped":
       turn.writing = "";
       break;
+    case "stopped": {
+      const last = turn.steps.at(-1);
+      if (last?.kind === "note" && event.detail.includes(last.text.replace(FAILED, ""))) turn.steps.pop(); // the ending tells it
+      turn.writing = "";
+      break;
+    }
     case "inner":
       turn.nested = true;
       break;
@@ -124,7 +132,7 @@ export function attempt(turn: Turn, call: ModelCalled, spend: Spend): void {
     turn.model = call.model;
   } else {
     turn.failed.push(call.model);
-    turn.steps.push(warning(`A call failed: ${call.error}`));
+    turn.steps.push(warning(FAILED + call.error));
   }
 }
 

@@ -7,7 +7,7 @@ import { NOTHING, plus, spendOf, type Spend } from "./spend";
 
 const ANSWERS = new Set(["said", "chosen", "approved", "tool_finished", "relayed", "abandoned", "stopped"]);
 const UNLOGGED = new Set(["token", "discard", "inner", "result"]);
-const fresh = (): Choosing => ({ passed: [], steps: [], spend: NOTHING });
+const fresh = (): Choosing => ({ trail: [], steps: [], spend: NOTHING });
 
 export class Chat {
   started?: Started;
@@ -39,6 +39,11 @@ export class Chat {
   get status(): Status {
     if (this.ending) return this.ending.stop.reason === "error" ? "failed" : "finished";
     return this.waiting ? "waiting" : "running";
+  }
+
+  /** The clock is logged only now and then, so the calls' own times fill in between. */
+  get seconds(): number {
+    return this.status === "running" ? Math.max(this.elapsed, this.total.seconds) : this.elapsed;
   }
 
   get roster(): string[] {
@@ -85,10 +90,10 @@ export class Chat {
         if (this.turn) this.ran(this.turn, spendOf({}, event.seconds ?? 0));
         break;
       case "passed":
-        this.choosing.passed.push(event.why);
+        this.choosing.trail.push({ what: "Passed on", why: event.why });
         break;
       case "misread":
-        steps.push(warning(`The manager's answer ${event.problem}, so it was asked again.`));
+        this.choosing.trail.push({ what: "Asked again", why: `the answer ${event.problem}` });
         break;
       case "variables_set":
         steps.push({ kind: "set", by: event.by, values: event.values });
@@ -176,7 +181,7 @@ export class Chat {
     this.charge(call.member, spend);
     if (call.member === null) {
       this.choosing.spend = plus(this.choosing.spend, spend);
-      if (call.error !== undefined) this.choosing.steps.push(warning(`The manager's call failed: ${call.error}`));
+      if (call.error !== undefined) this.choosing.trail.push({ what: "Call failed", why: call.error });
     } else if (call.wasted) {
       const text = `A reply from ${call.member} was begun ahead of the choice, and not used.`;
       (this.turn ?? this.choosing).steps.push({ kind: "note", text });

@@ -18,7 +18,7 @@ export const METHODS: Record<By, [string, string]> = {
   otherwise: ["Otherwise", "Nothing else decided, so the team's last resort applied."],
 };
 
-/** What each ending means, and what to do about it. */
+/** What each ending means. */
 export const ENDINGS: Record<Reason, string> = {
   says: "A stop rule listens for that word.",
   after: "A stop rule ends the chat after that member's turn.",
@@ -26,12 +26,21 @@ export const ENDINGS: Record<Reason, string> = {
   function: "A stop rule in the team's own code held.",
   done: "The manager judged the work done.",
   end: "The floor went to nobody, which ends the chat.",
-  max_turns: "The work may not be done. A new message gives the team as many turns again.",
-  budget: "The work may not be done. To go on, raise the team's budget and resume.",
-  stalled: "The members kept repeating themselves. A new message may get them moving.",
-  dead_end: "The team's routing has no way on from here. Mend it, then resume.",
-  cancelled: "The work may not be done. The chat can be resumed.",
-  error: "Everything so far is kept, and the chat can be resumed.",
+  max_turns: "The work may not be done.",
+  budget: "The work may not be done.",
+  stalled: "The work may not be done.",
+  dead_end: "The team's routing has no way on from here.",
+  cancelled: "The work may not be done.",
+  error: "Everything so far is kept.",
+};
+
+export const AWAITED = { reply: "a reply", pick: "a pick", approval: "approval", outcome: "a decision on that call" };
+
+export const WAYS_ON: Partial<Record<Reason, string>> = {
+  max_turns: "A new message gives the team as many turns again.",
+  stalled: "A new message may get the team moving.",
+  budget: "To go on, raise the team's budget and resume.",
+  dead_end: "To go on, mend the team's routing and resume.",
 };
 
 /** Reasons often begin with a member's name, so their letter case is left alone. */

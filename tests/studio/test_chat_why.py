@@ -1,0 +1,143 @@
+"""Reading a chat in the browser: decisions, forks, corrections, nested teams, and text that stays text."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+from support.server import Calls, Hang
+
+from .chatting import (
+    assert_inert,
+    button,
+    check_both_themes,
+    markup,
+    model,
+    moot,
+    open_decision,
+    sticks_out,
+    trap,
+    turn,
+    visit,
+    write_team,
+)
+
+__all__ = ["model", "moot"]
+
+
+@pytest.fixture
+def sold(moot, model):
+    """A chat in which the manager's model needed two tries."""
+    model.script("triage", "A refund, I think.")
+    model.script("manager", "legal", '{"speaker": "billing", "why": "It is about money."}')
+    model.script("billing", "Refunded.")
+    model.script("support", "We can send another.")
+    return moot.rested(moot.start("shop", "My teapot broke."))["id"]
+
+
+def test_a_decision_opens_by_keyboard_from_the_timeline(page, moot, sold, axe):
+    visit(page, moot, f"chats/{sold}")
+    timeline = page.get_by_role("region", name="Timeline")
+    button(timeline, "Cost").click()
+    expect(timeline.locator(".lane")).to_have_text(["Manager$0.004", "triage$0.002", "billing$0.002"])
+    expect(timeline).to_contain_text("The manager took 50% of the cost. 1 of 2 decisions needed no model call.")
+    for key in ("Tab", "Tab", "ArrowRight", "Enter", "Tab", "Enter"):
+        page.keyboard.press(key)
+        page.evaluate("new Promise(requestAnimationFrame)")
+    card = page.get_by_role("group", name="Why billing got turn 2")
+    expect(card.get_by_role("list", name="Candidates").get_by_role("listitem")).to_have_text(["billing", "support"])
+    expect(card.get_by_role("list", name="Excluded")).to_contain_text("legal transitions: may not follow triage")
+    expect(card.locator(".why-verdict")).to_contain_text("It is about money.")
+    expect(card.locator(".why-raw li").first).to_have_text("legal")
+    expect(card.locator(".why-bill")).to_contain_text("Cost$0.004Tokens30Retries1")
+    check_both_themes(page, axe)
+    page.set_viewport_size({"width": 375, "height": 667})
+    expect(page.get_by_role("tab", name="Timeline")).to_be_visible()
+    expect(card).to_be_visible()
+    assert sticks_out(page) == []
+
+
+def test_a_fallback_is_marked(page, moot, model, sold):
+    model.script("manager", "no idea")
+    visit(page, moot, f"chats/{moot.start('shop')}")
+    expect(turn(page, 2, "billing").get_by_text("Fallback", exact=True)).to_be_visible()
+    expect(open_decision(turn(page, 2, "billing"))).to_contain_text(
+        "Passed on the manager's model gave no usable answer"
+    )
+
+
+def test_a_correction_is_saved_and_a_fork_is_shown_beside_its_origin(page, moot, sold, axe):
+    visit(page, moot, f"chats/{sold}")
+    card = open_decision(turn(page, 2, "billing"))
+    button(card, "This was the wrong speaker").click()
+    page.get_by_role("menuitem", name="support").click()
+    expect(card.get_by_role("status")).to_contain_text("shop.corrections.jsonl, which expects support")
+    assert json.loads((moot.folder / "shop.corrections.jsonl").read_text())["expected"] == "support"
+
+    button(card, "Have someone else speak here").click()
+    expect(page.get_by_role("menuitem", name="legal")).to_be_disabled()
+    page.get_by_role("menuitem", name="support").click()
+    original, fork = (page.get_by_role("region", name=name, exact=True) for name in ("Original", "What if"))
+    expect(page.get_by_text("They part at turn 2")).to_be_visible()
+    expect(original.locator(".md")).to_have_text(["Refunded."])
+    expect(fork.locator(".md")).to_have_text(["We can send another."])
+    assert original.bounding_box()["y"] == fork.bounding_box()["y"]
+    button(page, "2 messages in common").click()
+    expect(page.locator(".trunk .md")).to_have_text(["My teapot broke.", "A refund, I think."])
+    check_both_themes(page, axe)
+
+
+def test_an_incomplete_chat_is_flagged_and_an_unknown_price_is_not_zero(page, moot, model):
+    model.script("writer", "A draft.")
+    model.script("critic", "Too short.")
+    visit(page, moot, f"chats/{moot.start('pair')}")
+    expect(page.get_by_role("article", name="The ending")).to_contain_text("The work may not be done")
+    expect(page.locator(".chat-heading")).to_contain_text("Incomplete: turn limit")
+    button(page, "Cost").click()
+    expect(page.locator(".lane.member")).to_have_text(["writerno price", "criticno price"])
+    expect(page.locator(".meter", has_text="Cost")).to_have_text("Costno price")
+    expect(turn(page, 1, "writer")).to_contain_text("no price")
+
+
+def test_a_nested_team_is_shown_live_and_in_a_fork(page, moot, model):
+    model.script("writer", "A draft.")
+    model.script("critic", Hang("Thinking it over"), "Too short.")
+    model.script("editor", "Edited.")
+    chat = moot.start("desk")
+    visit(page, moot, f"chats/{chat}")
+    expect(page.locator(".nested .md")).to_have_text(["A draft.", "Thinking it over"])
+    button(page, "Cancel the chat").click()
+    button(page, "Resume").click()
+    expect(page.locator(".nested .md")).to_have_text(["A draft.", "Too short."])
+    moot.rested(chat)
+    visit(page, moot, f"chats/{moot.http.post(f'/api/chats/{chat}/fork', json={'at': 2}).json()['id']}")
+    expect(page.get_by_role("link", name="Forked at turn 2")).to_be_visible()
+    button(page, "Inside inner").click()
+    expect(page.locator(".nested .md")).to_have_text(["A draft.", "Too short."])
+
+
+def test_markup_stays_text_in_the_studio_and_in_its_download(page, moot, model, tmp_path):
+    with trap() as (url, asked):
+        text, name = markup(url), "<img src=x onerror=alert(1)>"
+        members = {name: {"tools": ["tools.py:lookup"]}, "other": {}}
+        write_team(moot.folder, model, "odd", members, {"stop": {"after": name}}, variables={"order": ""})
+        model.script("manager", json.dumps({"speaker": name, "why": text}))
+        model.script(name, Calls(("lookup", {"order": text})), text)
+        visit(page, moot, f"chats/{moot.rested(moot.start('odd', text))['id']}")
+        with page.expect_download() as download:
+            button(page, "Export").click()
+        download.value.save_as(tmp_path / "chat.html")
+        for address in (page.url, (tmp_path / "chat.html").as_uri()):
+            page.goto(address)
+            expect(turn(page, 1, name).locator(".md")).to_contain_text("<script>window.ran = 1</script>")
+            expect(page.locator(".variable-value")).to_contain_text("<iframe")
+            assert_inert(page, url, asked)
+
+
+def test_a_deleted_chat_says_so(page, moot, sold, faults):
+    faults.allow("status of 404")
+    visit(page, moot, f"chats/{sold}")
+    button(page, "Delete the chat").click()
+    button(page, "Delete").click()
+    expect(page.get_by_text("The chat was deleted.")).to_be_visible()
+    visit(page, moot, f"chats/{sold}")
+    expect(page.get_by_text("This chat is not here")).to_be_visible()
