@@ -1,0 +1,219 @@
+"""The studio's home page and its frame, against a real server."""
+
+import json
+import re
+import shutil
+
+import pytest
+from importers.exports import agent, assistant, flow, team, tool, uses
+from playwright.sync_api import expect
+from support.serving import RUN_TOKEN, Serving
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
+DROP = """([name, text]) => {
+    const files = new DataTransfer()
+    files.items.add(new File([text], name))
+    return files
+}"""
+
+
+def write_team(moot, file, name, description="", **manager):
+    members = {who: {"instructions": "Help."} for who in ("writer", "critic")}
+    manager = {"select": "round_robin", **manager}
+    document = {"name": name, "description": description, "model": "openai:gpt-5-mini", "members": members}
+    (moot.folder / file).write_text(json.dumps({**document, "manager": manager}))
+
+
+def dry_run(moot, name, message):
+    return moot.rested(moot.start(name, message, dry_run=True))
+
+
+@pytest.fixture(scope="module")
+def serving(tmp_path_factory):
+    with Serving(tmp_path_factory.mktemp("teams")) as running:
+        yield running
+
+
+@pytest.fixture
+def moot(serving):
+    """The shared server, with no teams and no chats."""
+    for chat in serving.http.get("/api/chats").json()["chats"]:
+        serving.http.delete(f"/api/chats/{chat['id']}").raise_for_status()
+    for path in serving.folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return serving
+
+
+def teams(page):
+    return page.get_by_role("list", name="Teams").get_by_role("listitem")
+
+
+def chats(page):
+    return page.get_by_role("region", name="Recent chats").get_by_role("listitem")
+
+
+def axe_both(page, axe):
+    for scheme in ("dark", "light"):
+        page.emulate_media(color_scheme=scheme)
+        axe(page)
+
+
+def test_signing_in_and_out(page, moot, axe, faults):
+    faults.allow("status of 401")
+    page.goto(moot.url)
+    for token, problem in [("wr–ng", "does not accept that token"), (RUN_TOKEN, "run-only token")]:
+        page.get_by_label("Link or token").fill(token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_text(problem)).to_be_visible()
+    axe_both(page, axe)
+    page.get_by_label("Link or token").fill(moot.link)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_role("dialog").get_by_role("button", name="Sign out").click()
+    page.reload()
+    expect(page.get_by_role("heading", name="Sign in to moot")).to_be_visible()
+    page.goto(moot.link)
+    expect(page.get_by_role("heading", name="Gather your first team")).to_be_visible()
+    assert moot.token not in page.url
+
+
+def test_an_example_becomes_a_team(page, moot, axe):
+    page.goto(moot.link)
+    example = page.get_by_role("button", name="triage")
+    expect(example).to_be_visible()
+    axe_both(page, axe)
+    example.click()
+    assert not list(moot.folder.iterdir())
+    page.get_by_role("button", name="Add to my teams").click()
+    expect(page).to_have_url(re.compile("#/teams/triage"))
+    page.get_by_role("link", name="moot home").click()
+    expect(teams(page)).to_contain_text(["triage"])
+
+
+def test_a_dropped_flow_is_imported_with_its_report(page, moot, axe):
+    search = tool("web_search", "", toolType="predefined")
+    document = flow(agent("greeter", tools=uses("web_search")), agent("seller"), tools=[search], method="round_robin")
+    page.goto(moot.link)
+    expect(page.get_by_role("button", name="Import")).to_be_visible()
+    dragged = {"dataTransfer": page.evaluate_handle(DROP, ["shop.waldiez", json.dumps(document)])}
+    page.dispatch_event("main", "dragenter", dragged)
+    expect(page.get_by_text("Drop to import")).to_be_visible()
+    page.dispatch_event("main", "drop", dragged)
+    report = page.get_by_role("dialog", name="Imported 1 team")
+    expect(report.get_by_role("group").filter(has_text="Dropped")).to_contain_text("web_search")
+    axe_both(page, axe)
+    report.get_by_role("link", name="Open the team").click()
+    [imported] = moot.http.get("/api/teams").json()["teams"]
+    assert imported["members"] == ["greeter", "seller", "user"]
+    expect(page).to_have_url(f"{moot.url}/#/teams/{imported['file']}")
+
+
+def test_files_are_imported_by_keyboard_and_a_bad_one_is_named(page, moot, faults):
+    faults.allow("status of 400")
+    good = json.dumps(team("RoundRobinGroupChat", assistant("a"), assistant("b"), label="Pair"))
+    files = {"notes.json": "not a team", "pair.json": good}
+    page.goto(moot.link)
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Import").press("Enter")
+    chooser.value.set_files([{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()])
+    expect(page.get_by_role("dialog", name="Imported 1 team").get_by_role("alert")).to_contain_text("notes.json")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(teams(page)).to_contain_text(["Pair"])
+
+
+def test_chats_are_flagged_searched_and_deleted(page, moot, axe):
+    write_team(moot, "poets.yaml", "poets", "Verse to order", stop={"after": "critic"})
+    write_team(moot, "cooks.yaml", "cooks", max_turns=1)
+    dry_run(moot, "cooks", "Plan a picnic")
+    for number in range(9):
+        dry_run(moot, "poets", f"Sonnet {number}")
+    page.goto(moot.link)
+    expect(chats(page)).to_have_count(8)
+    expect(chats(page).first).to_contain_text(re.compile(r"Sonnet 8.*Complete\$0"))
+    page.get_by_role("button", name="Show more chats").click()
+    expect(chats(page).last).to_contain_text(re.compile("Plan a picnic.*Incomplete: turn limit"))
+    axe_both(page, axe)
+
+    page.get_by_role("searchbox").fill("verse")
+    expect(teams(page)).to_contain_text(["poets"])
+    expect(teams(page)).to_have_count(1)
+    expect(page.get_by_text("No chat matches “verse”.")).to_be_visible()
+    page.get_by_role("searchbox").fill("picnic")
+    expect(chats(page)).to_have_count(1)
+
+    for answer, left in [("Cancel", 10), ("Delete", 9)]:
+        page.get_by_role("button", name="Delete chat").click()
+        page.get_by_role("dialog").get_by_role("button", name=answer).click()
+        expect(page.get_by_role("dialog")).to_have_count(0)
+        assert len(moot.http.get("/api/chats").json()["chats"]) == left
+    expect(chats(page)).to_have_count(0)
+
+
+def test_markup_stays_text_and_long_words_fit_a_phone(page, moot):
+    write_team(moot, "a #1&.yaml", MARKUP, MARKUP + "w" * 300, max_turns=1)
+    dry_run(moot, MARKUP, MARKUP + "w" * 300)
+    (moot.folder / "broken.yaml").write_text("members: {a: {modle: x}}")
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(moot.link)
+    expect(chats(page)).to_contain_text([MARKUP])
+    expect(teams(page)).to_contain_text([MARKUP, "mistake"])
+    expect(page.get_by_role("button", name="triage")).to_be_visible()
+    assert page.locator("main").evaluate("(main) => main.scrollWidth <= innerWidth")
+    page.get_by_role("button", name="Delete chat").click()
+    expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
+    expect(page.locator("main :is(img, script, b)")).to_have_count(0)
+    page.keyboard.press("Escape")
+    with page.expect_response(re.compile("/api/teams/.")) as opened:
+        teams(page).first.get_by_role("link").click()
+    assert opened.value.json()["file"] == "a #1&.yaml"
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(page, moot):
+    def is_dark():
+        return int(re.findall(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]) < 128
+
+    page.goto(moot.link)
+    assert not is_dark()
+    page.emulate_media(color_scheme="dark")
+    assert is_dark()
+    expect(page.get_by_role("link", name="New team")).to_be_visible()
+    page.get_by_role("button", name="Theme").press("Enter")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Theme")).to_be_focused()
+    page.goto(f"{moot.url}/#/no/such/%E0")
+    page.reload()
+    expect(page.get_by_text("There is no such page")).to_be_visible()
+    assert not is_dark()
+
+
+def test_a_read_only_server_that_goes_away_and_comes_back(page, tmp_path, faults):
+    faults.allow("ERR_CONNECTION")
+    with Serving(tmp_path, "--no-editing") as moot:
+        write_team(moot, "poets.yaml", "poets")
+        page.goto(moot.link)
+        expect(teams(page)).to_have_count(1)
+        expect(page.get_by_text("Read-only")).to_be_visible()
+        expect(page.get_by_text(re.compile("New team|Import|Start from an example"))).to_have_count(0)
+        moot.down()
+        page.get_by_role("searchbox").fill("poets")
+        expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached")
+        moot.up()
+        expect(page.get_by_text("No chat matches “poets”.")).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_page_outlives_a_token_that_stops_working(page, moot, faults):
+    faults.allow("status of 401")
+    write_team(moot, "poets.yaml", "poets", max_turns=1)
+    dry_run(moot, "poets", "A poem for poets")
+    page.goto(moot.link)
+    with page.expect_response(re.compile("search=poets")):
+        page.get_by_role("searchbox").fill("poets")
+    page.get_by_role("button", name="Delete chat").click()
+    page.evaluate("localStorage.setItem('moot.token', 'stale'); document.dispatchEvent(new Event('visibilitychange'))")
+    page.get_by_label("Link or token").fill(moot.token)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("searchbox")).to_have_value("poets")
+    expect(chats(page)).to_have_count(1)
