@@ -1,7 +1,7 @@
 """Sets moot up in .venv, with nothing but Python, and runs it.
 
 python bootstrap.py demo [TASK]    watch a chat among three members on a model that runs on this machine
-python bootstrap.py test [ARGS]    run the linters and tests; ARGS go to pytest
+python bootstrap.py test [ARGS]    run the linters and tests, which need Node.js and Chromium; ARGS go to pytest
 """
 
 # Old versions of Python must get as far as the message below, so this file keeps to syntax that they can read.
@@ -13,9 +13,11 @@ if sys.version_info < (3, 11):
 
 import hashlib
 import os
+import shutil
 import signal
 import subprocess
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -24,6 +26,8 @@ VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = PROGRAMS / ("python.exe" if os.name == "nt" else "python")
 STAMP = VENV / "moot-installed.txt"
+STUDIO = ROOT / "studio"
+STUDIO_STAMP = STUDIO / "node_modules" / STAMP.name
 
 DEMO_TEAM = Path("examples/demo/team.yaml")
 DEMO_TASK = "Should our small cafe stay open until midnight?"
@@ -37,6 +41,10 @@ That was a small model running on this machine. To go on, in moot's folder:
   Start a team of your own:
     {moot} init"""
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+NO_BROWSER = "The studio's tests need Chromium on PATH. On Debian, run: sudo apt install chromium"
+NO_NODE = "The studio's checks need Node.js 20.19 or newer, with npm, on PATH. See https://nodejs.org"
+OLD_NODE = "const [a, b] = process.versions.node.split('.').map(Number); process.exit(a * 1000 + b < 20019 ? 1 : 0)"
 
 
 def say(text):
@@ -44,10 +52,10 @@ def say(text):
     sys.stderr.flush()
 
 
-def quietly(command):
+def quietly(command, cwd=ROOT):
     """Runs a command. Returns what it printed if it failed, else None."""
     try:
-        done = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     except OSError as error:
         return str(error)
     return (done.stdout.decode(errors="replace").strip() or "(no output)") if done.returncode else None
@@ -82,7 +90,7 @@ def make_environment():
         )
 
 
-def install(extras):
+def install(extras, options=()):
     """Installs moot, editable, unless this pyproject.toml has been installed from here with these extras."""
     version = hashlib.sha256(bytes(ROOT) + PROJECT.read_bytes()).hexdigest()
     installed = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
@@ -90,10 +98,28 @@ def install(extras):
         return
     make_environment()
     say("Installing moot[{}] into .venv. This can take a minute or two.".format(",".join(extras)))
-    failure = quietly([PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[{}]".format(",".join(extras))])
+    pip = [PYTHON, "-m", "pip", "install", "--quiet"] + list(options)
+    failure = quietly(pip + ["--editable", ".[{}]".format(",".join(extras))])
     if failure:
         sys.exit(failure + "\n\nThe installation failed: pip's reasons are above. Check the network, then run again.")
     STAMP.write_text(" ".join([version] + extras))
+
+
+def npm(*args):
+    return quietly([shutil.which("npm")] + list(args), STUDIO)
+
+
+def install_studio():
+    """Installs the studio's packages, unless this lock file's are there. Returns what went wrong, else None."""
+    if not shutil.which("npm") or quietly(["node", "-e", OLD_NODE]):
+        return NO_NODE
+    version = hashlib.sha256((STUDIO / "package-lock.json").read_bytes()).hexdigest()
+    if STUDIO_STAMP.exists() and STUDIO_STAMP.read_text() == version:
+        return None
+    failure = npm("ci", "--ignore-scripts", "--include=dev")
+    if not failure:
+        STUDIO_STAMP.write_text(version)
+    return failure
 
 
 def demo(args):
@@ -106,15 +132,30 @@ def demo(args):
 
 
 def test(args):
-    install(sorted(tomllib.loads(PROJECT.read_text(encoding="utf-8"))["project"]["optional-dependencies"]))
-    failed = []
-    for command in CHECKS + [["pytest"] + args]:
-        say("\n$ " + " ".join(command))
-        status = run(*command)
+    extras = sorted(tomllib.loads(PROJECT.read_text(encoding="utf-8"))["project"]["optional-dependencies"])
+    # Few installed modules are ever imported, so each is compiled on first use, and kept for the tests' many processes.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # npm installs beside pip, and the linters run beside pytest, one at a time.
+    beside = ThreadPoolExecutor(1)
+    try:
+        studio = beside.submit(install_studio)
+        install(extras, ["--no-compile"])
+        failures = {"npm ci": studio.result(), "Chromium": None if any(map(shutil.which, BROWSERS)) else NO_BROWSER}
+        for failure in filter(None, failures.values()):
+            say(failure + "\nWhatever does not depend on that is still run.")
+        checks = {" ".join(check): beside.submit(quietly, [PROGRAMS / check[0]] + check[1:]) for check in CHECKS}
+        if not studio.result():
+            checks["npm run check"] = beside.submit(npm, "run", "check")
+        say("\n$ " + " ".join(["pytest"] + args))
+        status = run("pytest", *args)
         if status == 130:
             return status
-        if status:
-            failed.append(" ".join(command))
+        for name, check in checks.items():
+            failures[name] = check.result()
+            say("$ {}: {}".format(name, "failed\n" + failures[name] + "\n" if failures[name] else "passed"))
+    finally:
+        beside.shutdown(cancel_futures=True)
+    failed = [name for name in failures if failures[name]] + (["pytest"] if status else [])
     say("\nFailed: " + "; ".join(failed) if failed else "\nAll checks passed.")
     return 1 if failed else 0
 
