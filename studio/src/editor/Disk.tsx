@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { Button, Dialog, Notice, toast, toastError } from "../ui";
-import { type Draft, editable } from "./draft";
+import type { Draft } from "./draft";
 import { freeFile } from "./NewTeam";
 
 export function DiskNotice({ draft, onReview, onSave }: { draft: Draft; onReview: () => void; onSave?: () => void }) {
@@ -78,7 +78,7 @@ interface ConflictProps {
 export function ConflictDialog({ draft, onClose, onCopied }: ConflictProps) {
   const [busy, setBusy] = useState(false);
   if (!draft.onDisk || draft.onDisk === "gone") return null;
-  const theirs = editable(draft.onDisk.text);
+  const theirs = draft.onDisk.text;
   const load = () => {
     draft.loadFromDisk();
     onClose();

@@ -3,7 +3,6 @@ import {
   Check,
   ChevronRight,
   CodeXml,
-  Lock,
   Play,
   Redo2,
   SlidersHorizontal,
@@ -16,7 +15,7 @@ import type { TeamFile } from "../api";
 import { RunPanel } from "../chat";
 import { href, navigate, useTitle } from "../router";
 import { useSession } from "../session";
-import { Badge, Button, EmptyState, IconButton, messageOf, Notice, Tabs, toastError } from "../ui";
+import { Button, EmptyState, IconButton, messageOf, Notice, Tabs, toastError } from "../ui";
 import { Canvas, type Floor } from "./canvas/Canvas";
 import { ConnectDialog } from "./canvas/ConnectDialog";
 import { Glance } from "./canvas/Glance";
@@ -192,7 +191,7 @@ function Toolbar({ draft, trail, editing, onUp, onSave }: ToolbarProps) {
       <h1 class="truncate">{trail.at(-1)}</h1>
       <span class="editor-file muted small truncate">{draft.saved.file}</span>
       <span class="grow" />
-      {editing ? (
+      {editing && (
         <>
           <IconButton icon={Undo2} label="Undo" disabled={!draft.canUndo} onClick={draft.undo} />
           <IconButton icon={Redo2} label="Redo" disabled={!draft.canRedo} onClick={draft.redo} />
@@ -206,10 +205,6 @@ function Toolbar({ draft, trail, editing, onUp, onSave }: ToolbarProps) {
             {draft.dirty ? "Save" : "Saved"}
           </Button>
         </>
-      ) : (
-        <Badge icon={Lock} title="This server does not allow editing">
-          Read-only
-        </Badge>
       )}
     </div>
   );

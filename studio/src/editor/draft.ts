@@ -6,11 +6,6 @@ import { readTeam, same, type Table } from "./file/values";
 const RUN_OF_TYPING_MS = 1200;
 const MOST_STEPS = 500;
 
-/** A text box knows only plain line ends, so a file's own, and its BOM, are put back on saving. */
-export const editable = (text: string) => text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-const like = (original: string, text: string) =>
-  (original.startsWith("\uFEFF") ? "\uFEFF" : "") + (original.includes("\r\n") ? text.replaceAll("\n", "\r\n") : text);
-
 export class Draft {
   text = "";
   /** The last that could be read, while the text is `broken`. */
@@ -27,11 +22,11 @@ export class Draft {
     public saved: TeamFile,
     private readonly changed: () => void,
   ) {
-    this.read(editable(saved.text));
+    this.read(saved.text);
   }
 
   get dirty() {
-    return this.text !== editable(this.saved.text);
+    return this.text !== this.saved.text;
   }
   get canUndo() {
     return this.past.length > 0;
@@ -66,7 +61,7 @@ export class Draft {
   }
 
   saveAs(file: string): Promise<TeamFile> {
-    return api.saveTeam(file, like(this.saved.text, this.text), null);
+    return api.saveTeam(file, this.text, null);
   }
 
   async lookAtDisk(): Promise<void> {
@@ -80,14 +75,14 @@ export class Draft {
   loadFromDisk(): void {
     if (!this.onDisk || this.onDisk === "gone") return;
     [this.saved, this.onDisk] = [this.onDisk, null];
-    this.write(editable(this.saved.text));
+    this.write(this.saved.text);
     this.changed();
   }
 
   private async put(): Promise<boolean> {
     const [text, { file, version }] = [this.text, this.saved];
     try {
-      this.saved = await api.saveTeam(file, like(this.saved.text, text), this.onDisk === "gone" ? null : version);
+      this.saved = await api.saveTeam(file, text, this.onDisk === "gone" ? null : version);
     } catch (error) {
       if (!(error instanceof ApiError && [404, 409].includes(error.status))) throw error;
       this.notice(await this.fetch());
@@ -96,7 +91,7 @@ export class Draft {
     }
     this.onDisk = null;
     // The server gives back placeholders for any credentials that were typed.
-    if (this.text === text) this.read(editable(this.saved.text));
+    if (this.text === text) this.read(this.saved.text);
     this.changed();
     return true;
   }

@@ -134,9 +134,9 @@ export function mayFinish(team: Table): boolean {
 export function stopPhrases(team: Table): string[] {
   const turns = get(team, ["manager", "max_turns"]);
   return [
-    ...entriesAt(team, STOP).map((path) => stopPhrase(team, path)),
-    ...(mayFinish(team) ? ["the work is done"] : []),
-    ...(turns === null ? [] : [`${textOf(turns ?? 20)} turns`]),
+    ...entriesAt(team, STOP).map((path) => `when ${stopPhrase(team, path)}`),
+    ...(mayFinish(team) ? ["when the work is done"] : []),
+    ...(turns === null ? [] : [`after ${textOf(turns ?? 20)} turns`]),
   ];
 }
 

@@ -6,8 +6,9 @@ import { END, START, USER } from "../file/team";
 import type { Table } from "../file/values";
 import { Mark } from "../Findings";
 import { spoken } from "../wording";
-import { type Graph, HUB, type Link, linksTaken, type Reason, type Way } from "./graph";
-import { arrange, curve, type Point, type Route } from "./layout";
+import { curve, type Point, type Route } from "./geometry";
+import { type Graph, HUB, type Link, linksTaken, type Reason, touches, type Way } from "./graph";
+import { arrange } from "./layout";
 import { Node } from "./Node";
 import { useRoom, useViewport } from "./useViewport";
 import "./canvas.css";
@@ -44,7 +45,8 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
   const [width, height] = [room.width, room.height].map(
     (length) => Math.max(1, Math.round(length / ROOM_STEP)) * ROOM_STEP,
   ) as [number, number];
-  const layout = useMemo(() => arrange(graph, { width, height }), [graph, width, height]);
+  // Most keystrokes leave the graph as it was.
+  const layout = useMemo(() => arrange(graph, { width, height }), [JSON.stringify(graph), width, height]);
   const { view, zoom, fit, reveal, pointAt, handlers } = useViewport(ref, layout, room);
   const [near, setNear] = useState<string | null>(null);
   const [drag, setDrag] = useState<Drag | null>(null);
@@ -72,7 +74,7 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
   }
 
   const taken = floor ? linksTaken(graph, floor.previous, floor.speaker) : [];
-  const touches = (link: Link, id: string | null) => link.from === id || link.to === id;
+
   const focused = !drag && graph.links.some((link) => touches(link, near)) ? near : null;
   const isSelected = (link: Link) => selection.link?.from === link.from && selection.link.to === link.to;
   const look = (link: Link) =>
@@ -81,7 +83,7 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
       link.reasons.every((reason) => reason.idle) && "idle",
       worst(findingsOn(link, findings)),
       isSelected(link) && "selected",
-      taken.includes(link) && "taken",
+      taken.some(({ id }) => id === link.id) && "taken",
       focused && (touches(link, focused) ? "near" : "faded"),
     );
   const pick = (link: Link) => select({ path: link.reasons[0]!.path, link });

@@ -8,7 +8,7 @@ import { Mark } from "../Findings";
 import { MemberIcon } from "../MemberIcon";
 import { capital, memberPhrase, methodPhrase, spoken } from "../wording";
 import { HUB } from "./graph";
-import type { Box } from "./layout";
+import type { Box } from "./geometry";
 
 const TERMINALS = new Map([
   [START, { icon: Play, path: ["manager", "first"], about: "The opening message" }],

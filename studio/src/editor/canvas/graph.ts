@@ -65,27 +65,35 @@ const throughHub = (reason: Reason): Reason[] => [
 ];
 
 function rules(team: Table, routing: Routing | null): Reason[] {
-  return rulesOf(team).flatMap((path) => {
-    const index = path.at(-1) as number;
-    const heard = (routing?.edges ?? []).filter((edge) => edge.entry === index && edge.by === "rule");
-    const usual = heard.filter((edge) => edge.reach === "usual").map((edge) => edge.source);
-    const after = namesOf(get(team, [...path, "after"]));
-    // `after: user` holds for the opening message too.
-    const opens = usual.includes(START) || (!routing && !first(team).length);
-    const returns = routing?.edges.some((edge) => edge.reach === "usual" && edge.targets.includes(USER));
-    const named = after.flatMap((name) => (name !== USER || !opens ? [name] : returns ? [START, USER] : [START]));
-    const sources = after.length ? named : usual.length ? usual : [HUB];
-    const narrows = Array.isArray(get(team, [...path, "to"]));
-    const label =
-      ruleTest(team, path) ||
-      ruleSets(team, path) ||
-      (narrows ? "a candidate" : after.length ? undefined : index ? "otherwise" : "always");
-    const idle = routing?.entries[index]?.reach === "never";
-    const reasons = sources.flatMap((from) =>
-      namesOf(get(team, [...path, "to"])).map((to): Reason => ({ way: "rule", from, to, path, label, idle })),
-    );
-    return !after.length && sources.length > 1 ? reasons.flatMap(throughHub) : reasons;
-  });
+  const drawn = rulesOf(team).map((path) => ({
+    general: get(team, [...path, "after"]) == null,
+    reasons: rule(team, path, routing),
+  }));
+  const general = drawn.filter((one) => one.general).flatMap((one) => one.reasons);
+  const sources = new Set(general.map((reason) => reason.from)).size;
+  const crowded = sources >= MANY || (sources > 1 && general.length > MANY);
+  return drawn.flatMap((one) => (one.general && crowded ? one.reasons.flatMap(throughHub) : one.reasons));
+}
+
+function rule(team: Table, path: Path, routing: Routing | null): Reason[] {
+  const index = path.at(-1) as number;
+  const usual = (routing?.edges ?? []).filter((edge) => edge.reach === "usual");
+  const heard = usual.filter((edge) => edge.entry === index && edge.by === "rule").map((edge) => edge.source);
+  // `after: user` holds for the opening message too.
+  const opens = routing ? heard.includes(START) : !first(team).length;
+  const asUser = !opens ? [USER] : usual.some((edge) => edge.targets.includes(USER)) ? [START, USER] : [START];
+  const after = namesOf(get(team, [...path, "after"])).flatMap((name) => (name === USER ? asUser : [name]));
+  const sources = [after, heard].find((names) => names.length) ?? [HUB];
+  const to = get(team, [...path, "to"]);
+  const words = ruleTest(team, path) || ruleSets(team, path);
+  // Whether it comes second to another rule depends on who spoke.
+  const label = (from: string) =>
+    words || (Array.isArray(to) ? "a candidate" : !after.length && outranked(from) ? "otherwise" : undefined);
+  const outranked = (from: string) => usual.some((edge) => edge.source === from && (edge.entry ?? index) < index);
+  const idle = routing?.entries[index]?.reach === "never";
+  return sources.flatMap((from) =>
+    namesOf(to).map((to): Reason => ({ way: "rule", from, to, path, label: label(from), idle })),
+  );
 }
 
 function handoffs(team: Table, routing: Routing | null): Reason[] {
@@ -155,7 +163,7 @@ function stops(team: Table, members: string[], moves: Reason[]): Reason[] {
   });
 }
 
-/** One arrow for each pair, with two heads if it is the same both ways and has nothing written on it. */
+/** One arrow for each pair, with two heads if the way back is the same and as bare, or leads to the manager. */
 function joined(reasons: Reason[]): Link[] {
   const links = new Map<string, Link>();
   const idOf = (from: string, to: string) => `${from}\n${to}`;
@@ -177,7 +185,8 @@ function joined(reasons: Reason[]): Link[] {
   }
   for (const link of links.values()) {
     const back = links.get(idOf(link.to, link.from));
-    if (!back || back === link || back.way !== link.way || link.labels.length || back.labels.length) continue;
+    const alike = back?.way === link.way && !link.labels.length;
+    if (!back || back === link || back.labels.length || !(alike || link.from === HUB)) continue;
     link.both = true;
     link.reasons.push(...back.reasons);
     links.delete(back.id);
@@ -197,4 +206,22 @@ export function linksTaken(graph: Graph, previous: string | null, speaker: strin
     between(from, HUB).length && between(HUB, speaker).length ? [...between(from, HUB), ...between(HUB, speaker)] : [],
   );
   return [...direct, ...managed].find((links) => links.length) ?? [];
+}
+
+export const touches = (link: Link, id: string | null) => link.from === id || link.to === id;
+
+/** How many arrows lie between the start and each box. One that cannot be reached counts as next to the start. */
+export function distances({ nodes, links }: Graph): Map<string, number> {
+  const distance = new Map<string, number>();
+  for (const root of nodes) {
+    if (distance.has(root)) continue;
+    distance.set(root, root === START ? 0 : 1);
+    for (const [id, steps] of distance) {
+      const next = links.flatMap((link) =>
+        link.from === id ? [link.to] : link.both && link.to === id ? [link.from] : [],
+      );
+      for (const to of next) if (!distance.has(to)) distance.set(to, steps + 1);
+    }
+  }
+  return distance;
 }

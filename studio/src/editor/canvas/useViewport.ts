@@ -1,7 +1,7 @@
 // Panning and zooming. The drawing stays fitted to the window until the user moves it.
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type Box, type Point, scaleToFit, type Size } from "./layout";
+import { type Box, type Point, scaleToFit, type Size } from "./geometry";
 
 export interface View extends Point {
   scale: number;

@@ -32,13 +32,15 @@ interface Splice {
 }
 
 const PASSES = 5;
+const IS_JSON = /^\s*\{\s*["}]/;
 
 /**
  * The first pass leaves aliases alone, as changing their anchor may be enough. Later ones spell out each alias that
  * has come to stand for the wrong thing. Text that would not read back as `wanted` is never returned.
  */
 export function rewrite(original: string, wanted: Table): string {
-  let text = original;
+  // YAML readers disagree about a block of text that ends with the file, unless a line end follows it.
+  let text = original && !original.endsWith("\n") && !IS_JSON.test(original) ? `${original}\n` : original;
   for (let pass = 0; pass < PASSES; pass++) {
     text = new Rewriting(text, pass > 0).to(wanted);
     const got = readTeam(text);
@@ -57,14 +59,14 @@ class Rewriting {
     private readonly expand: boolean,
   ) {
     this.doc = parse(text);
-    this.isJson = /^\s*\{\s*["}]/.test(text);
+    this.isJson = IS_JSON.test(text);
   }
 
   to(wanted: Table): string {
     const root = this.doc.contents;
     const splice = this.inside(root, wanted);
     if (splice) return this.spliced(0, this.text.length, splice);
-    if (!isMap(root)) return `${this.text.replace(/(?<=[^\n])$/, "\n")}${block(wanted)}\n`;
+    if (!isMap(root)) return `${this.text}${block(wanted)}\n`;
     const text = this.isJson ? json(wanted, "  ") : block(wanted);
     return this.spliced(0, this.text.length, { start: root.range[0], end: this.endOf(root), text });
   }
@@ -189,7 +191,7 @@ class Rewriting {
     const ownLines = this.text.slice(open, first.start).includes("\n");
     const indent = /^\s*/.exec(this.text.slice(this.lineStart(first.start)))![0];
     const step = ownLines ? indent.slice(/^\s*/.exec(this.text.slice(this.lineStart(open)))![0].length) : "";
-    const growsLong = isSeq(node) && wanted.some((one) => !one.from && isTable(one.value));
+    const growsLong = isSeq(node) && wanted.some((one) => isTable(one.value) && !isTable(one.from?.value));
     if (growsLong && !this.isJson && !this.text.slice(open, close).includes("\n")) return null;
 
     const gaps = items.slice(1).map((item, index) => this.text.slice(items[index]!.end, item.start));

@@ -227,13 +227,13 @@ function Onward({ name }: { name: string }) {
           ...others.map((link) => {
             const to = link.from === name ? link.to : link.from;
             return (
-              <li key={link.id} class="entry">
+              <li key={link.id} class="item">
                 <button
                   type="button"
-                  class="entry-button"
+                  class="item-button"
                   onClick={() => select({ path: link.reasons[0]!.path, link, focus: true })}
                 >
-                  <span class="entry-lead">
+                  <span class="item-lead">
                     <ArrowRight />
                   </span>
                   <span class="grow">

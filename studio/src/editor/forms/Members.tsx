@@ -51,7 +51,7 @@ export function MembersPage() {
       <Notes findings={within(findings, ["members"]).filter(({ path }) => !members.includes(String(path[1])))} />
       <Cards empty="Nobody yet.">
         {members.map((name, index) => (
-          <li key={index} class="entry roster-row row">
+          <li key={index} class="item roster-row row">
             <button
               type="button"
               class="roster-member row grow"

@@ -156,7 +156,7 @@ function ModelForm({ at, provider }: { at: Path; provider: string }) {
           hint="These are written in the file, so keep keys out of them."
         />
         {entriesAt(team, fallbacks).map((path, index) => (
-          <div key={index} class="removable">
+          <div key={index} class="with-action">
             <ModelField at={path} label={`Fallback ${index + 1}`} />
             {!readOnly && (
               <IconButton

@@ -38,7 +38,7 @@ function reveal(page: HTMLElement, path: Path): HTMLElement | undefined {
     at: JSON.parse(element.dataset.at!) as Path,
   }));
   const { element } = parts.filter(({ at }) => startsWith(path, at)).sort((a, b) => b.at.length - a.at.length)[0] ?? {};
-  let fold = element?.querySelector<HTMLDetailsElement>(".entry:scope > details") ?? element?.closest("details");
+  let fold = element?.querySelector<HTMLDetailsElement>(".item:scope > details") ?? element?.closest("details");
   for (; fold; fold = fold.parentElement?.closest("details")) fold.open = true;
   return element;
 }

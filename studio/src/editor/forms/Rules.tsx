@@ -1,10 +1,11 @@
 // The entries of `select`: rules, and the methods that choose when no rule does.
-import { Select } from "../../ui";
+import { Plus } from "lucide-preact";
+import { Menu, Select } from "../../ui";
 import { exactly, useEditor } from "../context";
-import { entriesAt } from "../file/paths";
-import { inline } from "../file/printing";
-import { END, type Method, membersOf, RULE_KEYS, SELECT, selectorAt, USER } from "../file/team";
-import { nameOf, namesOf, type Path, textsOf } from "../file/values";
+import { entriesAt, get, keysAt } from "../file/paths";
+import { inline, json } from "../file/printing";
+import { END, type Method, membersOf, RULE_KEYS, rulesOf, SELECT, selectorAt, USER } from "../file/team";
+import { isCollection, nameOf, namesOf, type Path, type Table, textOf, textsOf } from "../file/values";
 import { Notes } from "../Findings";
 import { METHOD_WORDS, ruleSentence } from "../wording";
 import { Amount, Choice, type FieldProps, Flag, Group, Slot, Text } from "./fields";
@@ -13,18 +14,45 @@ import { Card, type CardProps, Rest } from "./parts";
 
 export const useSpeakers = () => [...new Set([...membersOf(useEditor().team), USER])];
 
-export function Condition(field: FieldProps & { needed?: boolean }) {
-  const hint = (
-    <>
-      Such as <code>vars.urgent</code>, <code>turn &gt; 3</code> or <code>last.text.startsWith('PASS')</code>. Join
-      tests with <code>&&</code> or <code>||</code>.
-    </>
+/** Tests to start from, for those who do not know the language of conditions. */
+function readyTests(team: Table): [label: string, test: string][] {
+  const assigned = rulesOf(team).flatMap((rule) =>
+    keysAt(team, [...rule, "set"]).map((name) => [...rule, "set", name]),
   );
-  return <Text code hint={hint} {...field} />;
+  const values = [...keysAt(team, ["variables"]).map((name) => ["variables", name]), ...assigned];
+  const onVariables = values.flatMap((path) => {
+    const [name, value] = [String(path.at(-1)), get(team, path) ?? null];
+    const tried =
+      typeof value === "boolean" ? [true, false] : isCollection(value) || !/^\w+$/.test(name) ? [] : [value];
+    return tried.map((one) => [`${name} is ${json(one)}`, `vars.${name} == ${json(one)}`] as const);
+  });
+  return [
+    ...new Map(onVariables),
+    ["The last message starts with a word", "last.text.startsWith('PASS')"],
+    ["The last message has some text", "last.text.contains('error')"],
+    ["The chat has had more than 5 turns", "turn > 5"],
+  ];
+}
+
+export function Condition(field: FieldProps & { needed?: boolean }) {
+  const { team, set, readOnly } = useEditor();
+  const now = textOf(get(team, field.at));
+  const join = (test: string) => (now ? `${now.includes("||") ? `(${now})` : now} && ${test}` : test);
+  const items = readyTests(team).map(([label, test]) => ({ label, onSelect: () => set(field.at, join(test)) }));
+  return (
+    <div class="with-action">
+      <Text code rows={1} {...field} />
+      {!readOnly && (
+        <Menu small variant="ghost" icon={Plus} label="Tests to add" items={items}>
+          Add a test
+        </Menu>
+      )}
+    </div>
+  );
 }
 
 export function SelectorCard(props: CardProps) {
-  const { team, get, findings } = useEditor();
+  const { team, findings } = useEditor();
   const { at } = props;
   const [kind, number] = [selectorAt(team, at), Number(at.at(-1)) + 1];
   const shared = { ...props, lead: number, among: entriesAt(team, SELECT).length };
@@ -37,7 +65,7 @@ export function SelectorCard(props: CardProps) {
   }
   if (kind === null) {
     return (
-      <Card {...shared} name={`entry ${number}`} summary={<code>{inline(get(at) ?? null)}</code>}>
+      <Card {...shared} name={`entry ${number}`} summary={<code>{inline(get(team, at) ?? null)}</code>}>
         <p class="field-note">There is no form for this entry. It is kept as written.</p>
         <Notes findings={exactly(findings, at)} />
       </Card>

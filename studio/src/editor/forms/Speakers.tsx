@@ -26,7 +26,7 @@ export function SpeakersPage() {
         <Choice
           at={["manager", "first"]}
           label="First speaker"
-          options={[{ value: "", label: "Chosen as usual" }, ...membersOf(team)]}
+          options={[{ value: "", label: "Left to the method" }, ...membersOf(team)]}
         />
         <Methods />
         <Notes findings={exactly(findings, SELECT)} />
@@ -81,9 +81,9 @@ function Methods() {
   return (
     <fieldset class="group" disabled={readOnly}>
       <legend class="field-label">Method</legend>
-      <div class="tiles">
+      <div class="methods">
         {PRESETS.map(({ name, does, methods }) => (
-          <label key={name} class="tile">
+          <label key={name} class="method">
             <input type="radio" name={group} checked={methods[0] === current[0]} onChange={() => pick(methods)} />
             <strong>{name}</strong> <span>{does}</span>
           </label>

@@ -79,7 +79,7 @@ interface TextProps extends FieldProps {
 
 export function Text({ placeholder, rows, code, needed, ...field }: TextProps) {
   const typing = useTyping(field.at, (text) => text.trim() || (needed ? "" : undefined));
-  const shared = { ...typing, placeholder, class: classes(code && "code"), spellcheck: !code };
+  const shared = { ...typing, placeholder, class: classes(code && "verbatim"), spellcheck: !code };
   return (
     <Slot {...field}>{rows ? <TextArea rows={rows} {...shared} /> : <Input autocomplete="off" {...shared} />}</Slot>
   );
@@ -199,7 +199,7 @@ export function KeyVariable({ placeholder, ...field }: FieldProps & { placeholde
   });
   return (
     <Slot {...field} error={error}>
-      <Input class="code" placeholder={placeholder} {...input} />
+      <Input class="verbatim" placeholder={placeholder} {...input} />
     </Slot>
   );
 }

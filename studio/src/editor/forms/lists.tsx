@@ -166,9 +166,14 @@ function Pair({ at, noun, holds, name, others, fresh, onRename }: PairProps) {
   const error = key.error ?? variable.error;
   return (
     <div class="pair">
-      <Input class="code" ref={fresh ? selectOnce : undefined} aria-label={`Name of ${noun} ${name}`} {...key.input} />
       <Input
-        class="code"
+        class="verbatim"
+        ref={fresh ? selectOnce : undefined}
+        aria-label={`Name of ${noun} ${name}`}
+        {...key.input}
+      />
+      <Input
+        class="verbatim"
         aria-label={`Value of ${noun} ${name}`}
         placeholder="value"
         {...(holds === "variables" ? variable.input : typing)}

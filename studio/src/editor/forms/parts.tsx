@@ -118,17 +118,17 @@ export function Card({ at, name, lead, summary, among = 1, remove, onRemoved, ch
     onRemoved?.();
   };
   return (
-    <li class="entry" style={{ "--buttons": String(readOnly ? 0 : moves ? 3 : 1) }} {...placed(at)}>
+    <li class="item" style={{ "--buttons": String(readOnly ? 0 : moves ? 3 : 1) }} {...placed(at)}>
       <details open={onRemoved ? true : undefined}>
         <summary>
-          <span class="entry-lead">{lead}</span>
+          <span class="item-lead">{lead}</span>
           <span class="grow">{summary}</span>
           <Mark findings={within(findings, at)} />
         </summary>
         <div class="form">{children}</div>
       </details>
       {!readOnly && (
-        <div class="entry-actions">
+        <div class="item-actions">
           {moves && <Movers list={at.slice(0, -1)} index={at.at(-1) as number} count={among} name={name} />}
           <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={onRemove} />
         </div>
@@ -138,8 +138,8 @@ export function Card({ at, name, lead, summary, among = 1, remove, onRemoved, ch
 }
 
 export function Cards({ empty, children }: { empty?: string; children: ComponentChildren[] }) {
-  if (children.length) return <ol class="entries plain-list">{children}</ol>;
-  return empty ? <p class="entries-empty">{empty}</p> : null;
+  if (children.length) return <ol class="items plain-list">{children}</ol>;
+  return empty ? <p class="items-empty">{empty}</p> : null;
 }
 
 /** Keys that the form has no field for, and problems that belong to none of its fields. */
