@@ -99,10 +99,11 @@ def test_reading_stops_after_a_hundred_mistakes(mistakes):
     [
         (A + f"manager: {{select: [{'auto,' * 1001}]}}", "at most 1,000 entries"),
         (f"members: {{a: {{tools: {{mcp: {{command: {'x' * 32_001}}}}}}}}}", "at most 32,000 characters"),
+        ('// mine\n{\n  "members": {"a": "x"}\n}', "start a comment with #"),
     ],
-    ids=["rules", "command"],
+    ids=["rules", "command", "comment"],
 )
-def test_limits(mistakes, text, words):
+def test_a_refusal_names_its_cause(mistakes, text, words):
     [message] = mistakes(text)
     assert words in message
 

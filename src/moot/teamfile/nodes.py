@@ -86,7 +86,8 @@ def _syntax(error: MarkedYAMLError, text: str) -> UnreadableError:
     problem, context = error.problem or "", error.context or ""
     unfinished = re.search("stream end|end of stream|could not find expected", problem)
     mark = (unfinished and error.context_mark) or error.problem_mark
-    lines = text.split("\n", mark.line + 1)[max(mark.line - 1, 0) : mark.line + 1]
+    above = text.split("\n", mark.line + 1)[: mark.line + 1]
+    lines = [above[0], *above[-2:]]
     advice = [advice for sign, advice in _PASTED.items() if any(re.search(sign, line) for line in lines)]
     advice += [advice for sign, advice in _ADVICE.items() if sign in f"{problem} {context}"]
     if "flow" in context and error.context_mark and error.context_mark.line != mark.line:
