@@ -21,9 +21,15 @@ def quick_retries(monkeypatch):
     monkeypatch.setattr("moot.models.retrying.FIRST_PAUSE", 0.001)
 
 
-@pytest.fixture(params=["memory", "sqlite"])
+@pytest.fixture(params=["memory", "sqlite", "postgres"])
 def store(request, tmp_path):
-    return None if request.param == "memory" else tmp_path / "chats.db"
+    if request.param == "postgres":
+        from support.postgres import emptied
+
+        with emptied() as url:
+            yield url
+    else:
+        yield None if request.param == "memory" else tmp_path / "chats.db"
 
 
 def _fail_if_skipped(report):

@@ -244,6 +244,14 @@ async def test_after_a_restart_the_living_keep_their_chats_and_catch_up(relay, u
     await write(claim, 2, "still mine")
 
 
+async def test_a_watcher_that_raises_harms_nobody_else(url, until, caplog):
+    store, heard = open_store(url), []
+    async with store.watch("x", lambda item: 1 / 0), store.watch("x", heard.append):
+        await make(store)
+        await until(lambda: heard)
+    assert "ZeroDivisionError" in caplog.text
+
+
 async def test_a_damaged_event_is_reported(url):
     await make(open_store(url))
     sql(url, "UPDATE moot.events SET event = 'nonsense' WHERE seq = 1")

@@ -15,9 +15,7 @@ StoreLike = Store | str | os.PathLike[str] | None
 
 _URL = re.compile(r"\s*([a-z][a-z\d]*)(\+\w+)?://", re.IGNORECASE)
 # Taken for a path, one of these would become a file with a password in its name.
-_MEANT_AS_URL = re.compile(
-    r"://|\bpostgres(ql)?(:|//)|^[^/\\]{2,}:.*@|(^|[\s;?&])(host|dbname|password)\s*=", re.IGNORECASE
-)
+_MEANT_AS_URL = re.compile(r"(?i)://|\bpostgres(ql)?(:|//)|^[^/\\]{2,}:.*@|(^|[\s;?&])(host|dbname|password)\s*=")
 _CHOICES = "give the path of a SQLite file, or postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 
 

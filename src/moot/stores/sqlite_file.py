@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
+import shutil
 import sqlite3
 import threading
 import time
@@ -65,9 +67,16 @@ class SqliteFile:
             except (sqlite3.Error, OSError) as error:
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                 if code != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise StoreError(f"cannot use the store {self.path}: {_ADVICE.get(code, error)}") from error
+                    raise StoreError(f"cannot use the store {self.path}: {self._why(code, error)}") from error
             await asyncio.sleep(pause)
             pause = min(2 * pause, 0.05)
+
+    def _why(self, code: int, error: Exception) -> str:
+        if code in (0, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):  # as a full disk also shows itself
+            with contextlib.suppress(OSError):
+                if shutil.disk_usage(self.path.parent).free < 64 * 1024:
+                    code = sqlite3.SQLITE_FULL
+        return _ADVICE.get(code, str(error))
 
     def run_now(self, work: Callable[[sqlite3.Connection], T], mode: Mode) -> T:
         with self._lock:
@@ -88,8 +97,10 @@ class SqliteFile:
             self.path.touch(0o600)
         db = sqlite3.connect(self.path, timeout=0, isolation_level=None, check_same_thread=False)
         try:
-            if self._version(db) < len(MIGRATIONS):
-                db.execute("PRAGMA journal_mode = WAL")
+            version = self._version(db)
+            if version == 0:
+                self._begin(db)
+            if version < len(MIGRATIONS):
                 self._migrate(db)
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA secure_delete = FAST")
@@ -108,6 +119,16 @@ class SqliteFile:
         if version > len(MIGRATIONS):
             raise StoreError(f"{self.path} has format {version}, and this moot reads up to {len(MIGRATIONS)}; upgrade")
         return int(version)
+
+    def _begin(self, db: sqlite3.Connection) -> None:
+        """An empty file has nothing to lose, so it needs no journal on disk, and only its header is synced.
+
+        The tables go into the write-ahead log, which the first durable commit syncs as a whole.
+        """
+        if db.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+            db.execute("PRAGMA journal_mode = MEMORY")
+            db.execute("PRAGMA journal_mode = WAL")
+        db.execute("PRAGMA synchronous = OFF")
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         with db:

@@ -19,6 +19,7 @@ _PLAIN = re.compile(r"([^@/?]*@)?[^@?]*(\?(\w+=[^@&]*(&|$))*)?")
 _OTHER_SECRETS = {"sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key"}
 _DEFAULTS = {
     "fallback_application_name": "moot",
+    "client_encoding": "utf8",
     "connect_timeout": 3,
     "keepalives_idle": 10,
     "keepalives_interval": 3,

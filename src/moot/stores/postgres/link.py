@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import asyncio
+import atexit
 import contextlib
 import functools
 import os
 import threading
+import weakref
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
@@ -21,6 +23,13 @@ from moot.stores.postgres.pool import Pool
 T = TypeVar("T")
 
 _LAST_WORDS = 1.0  # seconds for the news that is unsent at the end
+_links: weakref.WeakSet[Link] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_all() -> None:
+    for link in list(_links):
+        link.close(wait=True)
 
 
 @functools.cache
@@ -40,6 +49,7 @@ class Link:
         self._chores: set[asyncio.Task[None]] = set()
         self.start(self.listener.run())
         self.start(self.outbox.run())
+        _links.add(self)
 
     async def do(self, work: Coroutine[Any, Any, T]) -> T:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.loop))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import Callable
 from typing import Protocol
 
@@ -28,6 +29,14 @@ class Held(Protocol):
     on_mail: Callable[[], None]
 
     def replay(self) -> None: ...
+
+
+def _safely(callback: Callable[..., None], *given: Item) -> None:
+    """One caller's mistake must not end the connection on which all claims depend."""
+    try:
+        callback(*given)
+    except Exception:
+        logging.getLogger("moot.stores").exception("a store's callback failed")
 
 
 class Listener:
@@ -56,12 +65,16 @@ class Listener:
         self._chats[channel] = chat
         joined = self._joining.setdefault(chat, asyncio.Event())
         self._stirred.set()
-        await self.ready()
-        await self._soon(joined)
+        try:
+            await self.ready()
+            await self._soon(joined)
+        except asyncio.CancelledError:  # the watcher may have left before this began
+            self.unwatch(chat, hear)
+            raise
 
     def unwatch(self, chat: str, hear: Hear) -> None:
         channel = channel_of(chat)
-        with contextlib.suppress(KeyError, ValueError):  # it was cancelled before it began
+        with contextlib.suppress(KeyError, ValueError):
             self._watchers[channel].remove(hear)
             if not self._watchers[channel]:
                 del self._watchers[channel], self._chats[channel]
@@ -94,7 +107,7 @@ class Listener:
         await ask(connection, "SELECT moot.arrive(%s, %s)", (self.holder, GRACE))
         self.present.set()
         for claim in self.claims.copy().values():
-            claim.on_mail()
+            _safely(claim.on_mail)
             claim.replay()
 
     async def _listen(self, connection: Connection) -> None:
@@ -102,11 +115,11 @@ class Listener:
         while True:
             self._stirred.clear()
             await self._tune(connection, listening)
-            if not await self._stirs(connection):
-                await ask(connection, "SELECT")
             connection.pgconn.consume_input()
             while note := connection.pgconn.notifies():
                 self._hear(note.relname.decode(), note.extra.decode(errors="replace"))
+            if not await self._stirs(connection):
+                await ask(connection, "SELECT")
 
     async def _tune(self, connection: Connection, listening: set[str]) -> None:
         """Listens to just the chats that are watched, and has their writers repeat what newcomers missed."""
@@ -142,9 +155,9 @@ class Listener:
             return
         what, _, epoch = payload.partition(" ")
         if epoch.isdecimal() and (claim := self.claims.get(int(epoch))):
-            (claim.on_mail if what == "mail" else claim.replay)()
+            _safely(claim.on_mail if what == "mail" else claim.replay)
 
     def _tell(self, channel: str, items: list[Item]) -> None:
         for hear in self._watchers.get(channel, ()):
             for item in items:
-                hear(item)
+                _safely(hear, item)

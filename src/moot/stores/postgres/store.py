@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import atexit
 import contextlib
 import os
 import threading
@@ -48,19 +47,12 @@ _LESSONS = """SELECT count(*),
 
 _lock = threading.RLock()
 _stores: weakref.WeakValueDictionary[str, PostgresStore] = weakref.WeakValueDictionary()
-_linked: weakref.WeakSet[PostgresStore] = weakref.WeakSet()
 
 
 def store_at(url: str) -> PostgresStore:
     """All the teams of a process share one store for each URL, and so its connections."""
     with _lock:
         return _stores.get(url) or _stores.setdefault(url, PostgresStore(url))
-
-
-@atexit.register
-def _close_all() -> None:
-    for store in list(_linked):
-        store.close()
 
 
 class PostgresStore:
@@ -77,7 +69,6 @@ class PostgresStore:
             if not self._opened or self._opened.pid != os.getpid():  # a forked child is another holder
                 self._opened = Link(self._address)
                 weakref.finalize(self, self._opened.close, wait=False).atexit = False
-                _linked.add(self)
             return self._opened
 
     def close(self) -> None:
