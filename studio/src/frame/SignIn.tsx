@@ -19,7 +19,8 @@ export function SignIn({ problem, onToken }: { problem?: string; onToken: (token
       <div class="stack">
         <h1>Sign in to moot</h1>
         <p>
-          Open the link that <code>moot serve</code> printed when it started, or paste it here. There is no account.
+          Open the link that <code>moot serve</code> printed when it started, or paste it here. If you set{" "}
+          <code>MOOT_TOKEN</code>, paste that instead.
         </p>
       </div>
       <Field label="Link or token" error={busy ? null : problem}>
