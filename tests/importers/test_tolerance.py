@@ -124,8 +124,12 @@ def test_damaged_bytes_give_a_team_or_a_plain_message():
         ('{\n  // mine\n  "a": 1}', "line 2 has a comment"),
         ('{\n"a": 1,\n}', "line 2 has a comma"),
         (json.dumps([team("Swarm", assistant("a"))] * 201), "the limit is 200"),
+        (
+            json.dumps(flow(agent("a"), agent("b"), contextVariables={f"v{n}": 1 for n in range(25_000)})),
+            "50,000 values",
+        ),
     ],
-    ids=["fence", "comment", "comma", "gallery"],
+    ids=["fence", "comment", "comma", "gallery", "values"],
 )
 def test_a_refusal_names_its_cause(text, words):
     with pytest.raises(InputError, match=words):

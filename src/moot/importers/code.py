@@ -32,7 +32,7 @@ _GIVEN = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Piece:
     subject: str
     source: str
@@ -58,16 +58,14 @@ class CodeFile:
         self.closing: list[str] = []  # and below them
         self._names = Names([*keyword.kwlist, *dir(builtins)], str)
         self._future = False
+        self.defining: dict[str, list[Piece]] = {}  # by each top-level name
 
     def __bool__(self) -> bool:
         return bool(self.pieces)
 
     @property
     def free_names(self) -> set[str]:
-        return self._all("used") - self._all("defined")
-
-    def _all(self, what: str) -> set[str]:
-        return {name for piece in self.pieces for name in getattr(piece, what)}
+        return {name for piece in self.pieces for name in piece.used if name not in self.defining}
 
     def add(self, subject: str, source: str, defines: str = "") -> Piece:
         """With `defines`, the piece must have something of that name, or else some function."""
@@ -92,6 +90,8 @@ class CodeFile:
             piece.problem = "defines no function"
         else:
             piece.tree = tree
+            for name in names:
+                self.defining.setdefault(name, []).append(piece)
         return piece
 
     def bind(self, piece: Piece, wanted: str, expression: str) -> str:
@@ -107,9 +107,9 @@ class CodeFile:
         return f"{FILE}:{name}"
 
     def _identifier(self, wanted: str) -> str:
-        stem, taken = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_"), self._all("defined")
+        stem = re.sub(r"\W+", "_", wanted, flags=re.ASCII).strip("_")
         stem = stem if stem.isidentifier() else f"the_{stem}"
-        while (name := self._names.claim(stem)) in taken:
+        while (name := self._names.claim(stem)) in self.defining:
             continue
         return name
 

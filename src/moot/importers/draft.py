@@ -13,9 +13,12 @@ from moot.importers.names import printable
 from moot.importers.secrets import MARK
 from moot.importers.source import Record
 from moot.teamfile.document import FILE_BYTES
+from moot.teamfile.manager_keys import RULES
+from moot.teamfile.nodes import VALUES
 
 TEAM_FILE = "team.yaml"
 OPENING_FILE = "opening.txt"
+_TOO_LARGE = f"the team is too large: a team file may have at most {FILE_BYTES:,} bytes and {VALUES:,} values"
 
 Entry = dict[str, Any]  # a part of the team file
 Outcome = Literal["kept", "changed", "dropped", "needed"]
@@ -77,15 +80,33 @@ class Draft:
     def finish(self, team: Entry, source: Record, origin: str) -> Imported:
         for key, wanted in source.unusable.items():
             self.dropped(key, f"its value is not {wanted}, so it counts as not set")
+        _check_fits(team)
         files = {TEAM_FILE: writing.as_yaml(team, origin)}
         if len(files[TEAM_FILE].encode()) > FILE_BYTES:
-            raise InputError(f"the team is too large: a team file may have at most {FILE_BYTES:,} bytes")
+            raise InputError(_TOO_LARGE)
         if self.code:
             files[code.FILE] = self.code.text(origin)
             self.needed(code.FILE, "read it before you run the team: it runs with your rights, outside any sandbox")
         if self.opening:
             files[OPENING_FILE] = self.opening + "\n"
         return Imported(team["name"], files, tuple(self.notes))
+
+
+def _check_fits(team: Entry) -> None:
+    """Refuses, before the slow work of writing it, a team that no team file could hold."""
+    waiting: list[Any] = [team]
+    characters = 0
+    for value in waiting:
+        if isinstance(value, dict):
+            if any(isinstance(value.get(key), list) and len(value[key]) > RULES for key in ("select", "stop")):
+                raise InputError(f"the team is too large: it needs over {RULES:,} rules, which is the limit")
+            waiting += [*value, *value.values()]
+        elif isinstance(value, list):
+            waiting += value
+        else:
+            characters += len(str(value))
+        if characters > FILE_BYTES or len(waiting) > VALUES:
+            raise InputError(_TOO_LARGE)
 
 
 def present(**values: Any) -> Entry:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from moot.core.members import END, USER
 from moot.core.team import keyword
@@ -27,10 +27,12 @@ class Names:
     def __init__(self, reserved: Iterable[str] = (USER, END), spelling: Callable[[str], str] = keyword) -> None:
         self._spelling = spelling
         self._taken = {spelling(name) for name in reserved}
+        self._untried: dict[str, Iterator[str]] = {}
 
     def claim(self, wanted: str, fallback: str = "agent") -> str:
         stem = printable(wanted) or fallback
-        spellings = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+        numbered = itertools.chain([stem], (f"{stem}_{n}" for n in itertools.count(2)))
+        spellings = self._untried.setdefault(stem, numbered)
         name = next(name for name in spellings if self._spelling(name) not in self._taken)
         self._taken.add(self._spelling(name))
         return name

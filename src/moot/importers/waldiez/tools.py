@@ -32,6 +32,7 @@ class Tools:
 
     def __init__(self, flow: Flow, draft: Draft) -> None:
         self._flow, self._draft = flow, draft
+        self._names = {agent.code_name: agent.name for agent in (*flow.members, flow.user) if agent}
         self._tools: dict[str, Tool] = {}
         records = [*flow.data.records("tools"), *flow.data.records("skills")]
         self._known = {record.text("id") for record in records}
@@ -77,14 +78,13 @@ class Tools:
         """Whom it may hand off to, as far as reading its code tells."""
         reached = [tool.piece]
         for piece in reached:
-            used = piece.used - piece.defined
-            reached += [other for other in self._draft.code.pieces if other not in reached and other.defined & used]
+            for name in sorted(piece.used - piece.defined):
+                reached += [other for other in self._draft.code.defining.get(name, ()) if other not in reached]
         nodes = (node for piece in reached for node in ast.walk(piece.tree))
         return list(dict.fromkeys(name for node in nodes for name in self._targets_of(node)))
 
     def _targets_of(self, node: ast.AST) -> Iterator[str]:
-        flow = self._flow
-        names = {agent.code_name: agent.name for agent in (*flow.members, flow.user) if agent}
+        names = self._names
         if isinstance(node, ast.Return) and isinstance(node.value, ast.Name) and node.value.id in names:
             yield names[node.value.id]
         if not isinstance(node, ast.Call):
