@@ -125,14 +125,27 @@ async def test_temporal_does_not_retry_a_providers_failure(site, server):
     assert (await site.rested(chat)).answer == "Two."
 
 
-async def test_a_cancel_reaches_the_worker_mid_call(site, server):
+async def test_a_cancel_reaches_the_worker_mid_call_and_no_wake_up_undoes_it(site, server):
     server.script("m", Hang())
     site.worker()
     chat = await site.cluster.submit("pair", "Hello.")
     await site.until(lambda: server.active)
+    await site.cluster.send(chat, "This waits for the turn's end.")
     await site.cluster.send(chat, Cancel("enough"))
+    assert await asyncio.wait_for((await site.handle(chat)).result(), 20) == "finished"
     assert (await site.rested(chat)).stop.detail == "enough"
+    assert len(server.requests) == 1
     await site.until(lambda: not server.active)
+
+
+async def test_a_late_wake_up_leaves_a_cancelled_chat_to_whoever_is_resuming_it(site):
+    chat = await site.cluster.submit("pair", "Hello.")
+    await site.cluster.send(chat, Cancel())
+    resuming = await site.store.claim(chat, lambda: None)
+    site.worker()
+    assert await (await site.handle(chat)).result() == "finished"
+    await resuming.append(len(await site.store.read(chat)), [], await site.store.summary(chat), (), False)
+    await resuming.release()
 
 
 async def test_a_worker_keeps_to_its_cap(site, server):

@@ -10,7 +10,7 @@ import pytest
 import trustme
 from support.temporal import free_port
 
-from moot import InputError
+from moot import Cancel, InputError
 from moot.cluster import Temporal, TemporalRunner
 from moot.core.errors import UnavailableError
 
@@ -34,6 +34,13 @@ async def test_with_temporal_away_nothing_is_accepted(site, impatient, silent):
             assert KEY not in str(raised.value)
         await runner.stop()
     assert await site.store.chats() == []
+
+
+async def test_a_chat_can_be_cancelled_without_temporal(site, request):
+    chat = await site.cluster.submit("pair", "Hello.")
+    request.getfixturevalue("impatient")
+    await site.client(address=f"127.0.0.1:{free_port()}").send(chat, Cancel())
+    assert (await site.rested(chat)).stop.reason == "cancelled"
 
 
 async def test_a_wrong_namespace_is_named(site):

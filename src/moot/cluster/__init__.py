@@ -6,14 +6,14 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from moot.cluster.settings import Temporal
-from moot.core.errors import InputError
+from moot.core.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
     from moot.cluster.client import Cluster
     from moot.cluster.runner import TemporalRunner
     from moot.cluster.worker import Worker
 
-__all__ = ["Cluster", "Temporal", "TemporalRunner", "Worker"]
+__all__ = ["Cluster", "Temporal", "TemporalRunner", "UnavailableError", "Worker"]
 
 _HOMES = {"Cluster": "client", "TemporalRunner": "runner", "Worker": "worker"}
 

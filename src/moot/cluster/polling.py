@@ -18,7 +18,7 @@ from moot.cluster.settings import Temporal
 from moot.cluster.visits import Attendant, Stay
 from moot.cluster.workflow import ACTIVITY, ChatWorkflow, Outcome, Visit
 from moot.core.errors import UnavailableError
-from moot.service.logs import log
+from moot.service.logs import Outage, log
 
 STUCK = 60.0  # seconds for which the chats' event loop may be blocked before the worker lets them go to others
 _RECONNECT = 1.0
@@ -62,16 +62,15 @@ class Poller:
             self._stopping.set_result(None)
 
     async def _poll(self) -> None:
-        link, stopping, told = Link(self._temporal), asyncio.wrap_future(self._stopping), None
+        link, stopping = Link(self._temporal), asyncio.wrap_future(self._stopping)
+        outage = Outage("waiting for Temporal")
         while not stopping.done():
             try:
                 client = await link.client()
-                told = None
+                outage.over()
                 await self._serve(client, stopping)
             except UnavailableError as error:
-                if told != str(error):
-                    log.warning("waiting for Temporal", extra={"why": str(error)})
-                told = str(error)
+                outage.seen(error)
             except Exception:
                 log.exception("lost Temporal, and will connect again")
             await asyncio.wait([stopping], timeout=_RECONNECT)

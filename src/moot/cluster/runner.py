@@ -8,13 +8,19 @@ import time
 
 from moot.cluster.link import Link
 from moot.cluster.settings import Temporal
-from moot.core.errors import StoreError, UnavailableError
+from moot.core.errors import BusyError, StoreError, UnavailableError
 from moot.core.events import Started
-from moot.service.logs import log
-from moot.stores import Store
+from moot.service.logs import Outage, log
+from moot.stores import Store, Summary
+from moot.stores.base import UnknownChatError
 
 SWEEP = 5.0  # seconds between looks for chats that were stored and never woken
 _IN_HAND = 20  # a sweep ends once it has met this many chats that only wait their turn, so a backlog costs little
+
+
+def halted(chat: Summary) -> bool:
+    """Whether only a person can set the chat going again."""
+    return chat.reason in ("cancelled", "error")
 
 
 class TemporalRunner:
@@ -43,10 +49,13 @@ class TemporalRunner:
         await self._link.wake(chat)
 
     async def _keep_sweeping(self) -> None:
+        outage = Outage("chats are held up")
         while True:
             try:
-                with contextlib.suppress(StoreError, UnavailableError):  # requests and the readiness route report it
-                    await self._sweep()
+                await self._sweep()
+                outage.over()
+            except (StoreError, UnavailableError) as error:
+                outage.seen(error)
             except Exception:
                 log.exception("sweep failed")
             await asyncio.sleep(SWEEP)
@@ -54,7 +63,10 @@ class TemporalRunner:
     async def _sweep(self) -> None:
         now = time.time()
         found = await self._store.unattended(now - SWEEP)
-        self._looked = {chat.id: max(chat.updated, self._looked.get(chat.id, 0)) for chat in found}
+        for dropped in filter(halted, found):  # its holder died just as it stopped, and only the claim is left to end
+            with contextlib.suppress(BusyError, UnknownChatError):
+                await (await self._store.claim(dropped.id, lambda: None)).release()
+        self._looked = {one.id: max(one.updated, self._looked.get(one.id, 0)) for one in found if not halted(one)}
         in_hand = 0
         for chat, looked in sorted(self._looked.items(), key=lambda item: item[1]):
             if looked > now - SWEEP or in_hand == _IN_HAND:  # whoever stored it just now is about to wake it

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from prometheus_client import Counter, Gauge
 
+from moot.cluster.runner import halted
 from moot.cluster.workflow import Outcome, Visit
 from moot.core import events as ev
 from moot.core.chat import Chat
@@ -101,6 +102,8 @@ class Attendant:
         log.info("chat taken", extra={"chat": visit.chat, "attempt": stay.attempt})
         if stay.attempt > 1:
             _TAKEN_OVER.inc()
+        elif halted(summary := await store.summary(visit.chat)):
+            return Outcome(summary.status)  # to hold it even briefly could make a request to resume it miss
         started = (await store.read(visit.chat))[0]
         assert isinstance(started, ev.Started)
         if stay.attempt > MOST_LOSSES:

@@ -11,7 +11,7 @@ from moot.cluster.settings import Temporal
 from moot.cluster.visits import Attendant
 from moot.core.errors import StoreError, UnavailableError
 from moot.service.folder import Folder
-from moot.service.logs import log
+from moot.service.logs import Outage, log
 from moot.stores import Store
 
 _STORE_SECONDS = 4.0
@@ -71,15 +71,13 @@ class Worker:
 
     async def _await_store(self) -> None:
         """A worker with a wrong address or password should take no chat from those that have the right one."""
-        told = None
+        outage = Outage("waiting for the store")
         while not self._draining.done():
             try:
                 await self._check_store()
                 return
             except StoreError as error:
-                if told != str(error):
-                    log.warning("waiting for the store", extra={"why": str(error)})
-                told = str(error)
+                outage.seen(error)
             await asyncio.wait([self._draining], timeout=1)
 
     async def _check_store(self) -> None:

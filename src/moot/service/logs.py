@@ -39,6 +39,21 @@ def configure(json: bool) -> None:
     logging.captureWarnings(True)
 
 
+class Outage:
+    """For a loop that keeps trying: it logs a failure only if that differs from the one before."""
+
+    def __init__(self, message: str) -> None:
+        self._message, self._why = message, ""
+
+    def seen(self, error: Exception) -> None:
+        if str(error) != self._why:
+            self._why = str(error)
+            log.warning(self._message, extra={"why": self._why})
+
+    def over(self) -> None:
+        self._why = ""
+
+
 class _Lines(logging.Formatter):
     def __init__(self, json: bool) -> None:
         super().__init__()
