@@ -10,7 +10,7 @@ import {
   UsersRound,
   Workflow,
 } from "lucide-preact";
-import { useEffect, useReducer, useState } from "preact/hooks";
+import { useEffect, useReducer, useRef, useState } from "preact/hooks";
 import type { TeamFile } from "../api";
 import { RunPanel } from "../chat";
 import { href, navigate, useTitle } from "../router";
@@ -48,17 +48,24 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
   const [goal, setGoal] = useState<{ line: number } | null>(null);
   const [floor, setFloor] = useState<Floor | null>(null);
   const [reviewing, setReviewing] = useState(false);
+  const side = useRef<HTMLDivElement>(null);
   const checked = useCheck(draft);
   const leaving = useLeaving(draft);
   const { editor, drawn, findings, scope, go, show, connecting, stopConnecting } = useEditing(
     draft,
     checked,
     editing,
-    () => setTab("design"),
+    () => turnTo("design"),
   );
   const name = textOf(get(draft.team, ["name"])) || checked.report.name;
   const local = findings.filter((finding) => inFile(finding, loaded.file));
 
+  function turnTo(next: Tab) {
+    setTab(next);
+    setGoal(null);
+    // In a narrow window the panel is below the canvas.
+    side.current?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
   async function save(): Promise<boolean> {
     try {
       const saved = await draft.save();
@@ -71,13 +78,13 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
   }
   function pick(finding: Finding) {
     if (!local.includes(finding) || !finding.line || !(tab === "yaml" || draft.broken)) return show(finding);
-    setTab("yaml");
+    turnTo("yaml");
     setGoal({ line: finding.line });
   }
   useTitle(`${draft.dirty ? "• " : ""}${name}`);
   useDiskWatch(draft);
   useShortcuts(draft, save, editing);
-  useEffect(() => void (chat && setTab("run")), [chat]);
+  useEffect(() => void (chat && turnTo("run")), [chat]);
 
   return (
     <EditorContext.Provider value={editor}>
@@ -105,14 +112,8 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
               <FindingsBar findings={findings} onPick={pick} />
             )}
           </div>
-          <div class="editor-side">
-            <Tabs
-              label="Side panel"
-              class="editor-tabs"
-              tabs={TABS}
-              value={tab}
-              onValue={(next) => (setTab(next), setGoal(null))}
-            />
+          <div ref={side} class="editor-side">
+            <Tabs label="Side panel" class="editor-tabs" tabs={TABS} value={tab} onValue={turnTo} />
             <div class="editor-pane" role="tabpanel" aria-label="Design" hidden={tab !== "design"}>
               {draft.broken && (
                 <Notice tone="warn">

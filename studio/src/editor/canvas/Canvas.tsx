@@ -6,7 +6,7 @@ import { END, START, USER } from "../file/team";
 import type { Table } from "../file/values";
 import { Mark } from "../Findings";
 import { spoken } from "../wording";
-import { curve, type Point, type Route } from "./geometry";
+import { at, type Box, type Point, type Route } from "./geometry";
 import { type Graph, HUB, type Link, linksTaken, type Reason, touches, type Way } from "./graph";
 import { arrange } from "./layout";
 import { Node } from "./Node";
@@ -39,7 +39,7 @@ export const linkName = ({ from, to, both }: Pick<Link, "from" | "to" | "both">)
   `${nameOfEnd(from)} ${both ? "and" : "to"} ${nameOfEnd(to)}`;
 
 export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floor: Floor | null }) {
-  const { connect, selection, findings, select } = useEditor();
+  const { connect, selection, findings, select, readOnly } = useEditor();
   const ref = useRef<HTMLDivElement>(null);
   const room = useRoom(ref);
   const [width, height] = [room.width, room.height].map(
@@ -56,11 +56,11 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
     const listening = new AbortController();
     const dragOf = (event: PointerEvent): Drag | null => {
       if (Math.hypot(event.clientX - down.clientX, event.clientY - down.clientY) < DRAG_FROM) return null;
-      const at = pointAt(event);
+      const point = pointAt(event);
       const under = [...layout.boxes].find(
-        ([, box]) => Math.abs(at.x - box.x) < box.width / 2 + 8 && Math.abs(at.y - box.y) < box.height / 2 + 8,
+        ([, box]) => Math.abs(point.x - box.x) < box.width / 2 + 8 && Math.abs(point.y - box.y) < box.height / 2 + 8,
       );
-      return { from, at, over: under && ![from, START, HUB].includes(under[0]) ? under[0] : undefined };
+      return { from, at: point, over: under && ![from, START, HUB].includes(under[0]) ? under[0] : undefined };
     };
     const finish = (event: PointerEvent) => {
       listening.abort();
@@ -107,7 +107,6 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
             {layout.routes.map((route) => (
               <Arrow key={route.link.id} route={route} look={look(route.link)} onPick={() => pick(route.link)} />
             ))}
-            {drag && <path class="canvas-thread" d={curve([layout.boxes.get(drag.from)!, drag.at], layout.across)} />}
           </svg>
           {graph.nodes.map((id) => (
             <Node
@@ -137,6 +136,12 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
               onFocus={() => reveal(route.label)}
             />
           ))}
+          {drag && (
+            <svg class="canvas-thread" aria-hidden="true">
+              <path d={thread(layout.boxes.get(drag.from)!, drag.at)} />
+              <circle cx={drag.at.x} cy={drag.at.y} r="4" />
+            </svg>
+          )}
         </div>
       </div>
       <div class="canvas-foot row">
@@ -150,6 +155,7 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
             </li>
           ))}
         </ul>
+        {!readOnly && <p class="canvas-hint">Drag from one box to another to connect them</p>}
         <div class="canvas-zoom row">
           <IconButton small icon={Minus} label="Zoom out" onClick={() => zoom(0.8)} />
           <IconButton small icon={Plus} label="Zoom in" onClick={() => zoom(1.25)} />
@@ -158,6 +164,13 @@ export function Canvas({ team, graph, floor }: { team: Table; graph: Graph; floo
       </div>
     </div>
   );
+}
+
+/** From the edge of a box, straight to the pointer. */
+function thread(box: Box, to: Point): string {
+  const [dx, dy] = [to.x - box.x, to.y - box.y];
+  const share = Math.min(1, box.width / 2 / Math.abs(dx), box.height / 2 / Math.abs(dy));
+  return `M${at({ x: box.x + dx * share, y: box.y + dy * share })}L${at(to)}`;
 }
 
 function findingsOn(link: Link, findings: Finding[]): Finding[] {
@@ -202,17 +215,19 @@ function Arrow({ route: { link, d }, look, onPick }: RouteProps) {
 /** Every arrow has one, so that the keyboard reaches it. With no words, it shows only on hover or focus. */
 function Label({ route: { link, label }, look, onPick, onFocus }: RouteProps & { onFocus: () => void }) {
   const own = findingsOn(link, useEditor().findings);
+  const name = `Arrow: ${linkName(link)}`;
   const words = link.labels.map((reason) => reason.label).join("; ");
   return (
     <button
       type="button"
       class={classes("link-label", look, !words && "blank")}
       style={{ left: `${label.x}px`, top: `${label.y}px`, maxWidth: words ? `${label.width}px` : undefined }}
-      aria-label={`Arrow: ${linkName(link)}${words && `, ${words}`}`}
+      aria-label={words ? undefined : name}
       title={words || undefined}
       onClick={onPick}
       onFocus={onFocus}
     >
+      {words && <span class="sr-only">{name}, </span>}
       {link.labels.map(({ way, path, label: text }) => (
         <span key={String(path)} class="link-words">
           {way === "rule" && <b>{Number(path.at(-1)) + 1}</b>}

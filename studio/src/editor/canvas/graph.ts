@@ -118,12 +118,22 @@ const isFenced = (team: Table, source: string) => get(team, [...TRANSITIONS, sou
 
 function chosen(team: Table, edges: RoutingEdge[]): Reason[] {
   const picks = edges.filter((edge) => edge.entry != null && edge.by !== "rule" && !isFenced(team, edge.source));
-  return picks.flatMap((edge) =>
-    edge.targets.flatMap((to) => {
-      const reason: Reason = { way: "method", from: edge.source, to, path: [...SELECT, edge.entry ?? 0] };
-      return ["round_robin", "only"].includes(edge.by) ? [reason] : throughHub(reason);
-    }),
-  );
+  const reason = (edge: RoutingEdge, from: string, to: string): Reason => ({
+    way: "method",
+    from,
+    to,
+    path: [...SELECT, edge.entry ?? 0],
+  });
+  const isFixed = (edge: RoutingEdge) => ["round_robin", "only"].includes(edge.by);
+  const open = picks.filter((edge) => !isFixed(edge));
+  const choosers = new Map(open.flatMap((edge) => edge.targets.map((to) => [to, edge] as const)));
+  return [
+    ...picks
+      .filter(isFixed)
+      .flatMap((edge) => edge.targets.filter((to) => to !== edge.source).map((to) => reason(edge, edge.source, to))),
+    ...open.map((edge) => reason(edge, edge.source, HUB)),
+    ...[...choosers].map(([to, edge]) => reason(edge, HUB, to)),
+  ];
 }
 
 /** A member who may pass to all the others, unconditionally, gets one arrow to the manager. */

@@ -123,7 +123,8 @@ export function removeEntry(team: Table, path: Path): Table {
   return spare && !listOf(get(result, list)).length ? put(result, list, undefined) : result;
 }
 
-const STARTERS: Record<Kind, Table> = {
+const STARTERS: Record<Kind | "included", Table> = {
+  included: table({ team: "" }),
   agent: table({}),
   human: table({ kind: "human" }),
   executor: table({ kind: "executor" }),
@@ -131,7 +132,7 @@ const STARTERS: Record<Kind, Table> = {
   team: table({ members: table({ helper: table({}) }) }),
 };
 
-export function addMember(team: Table, name: string, kind: Kind): Table {
+export function addMember(team: Table, name: string, kind: Kind | "included"): Table {
   const listed = Array.isArray(get(team, ["members"]));
   return put(team, ["members", name], listed ? new Map([["name", name], ...STARTERS[kind]]) : STARTERS[kind]);
 }

@@ -1,16 +1,17 @@
 // One member, of any kind.
-import { ArrowRight, ArrowRightLeft, ChevronLeft, Plus, Trash2, Workflow } from "lucide-preact";
-import { href } from "../../router";
-import { Button, IconButton, LinkButton, toast } from "../../ui";
+import { ArrowRight, ArrowRightLeft, ChevronLeft, Plus, Trash2 } from "lucide-preact";
+
+import { Button, IconButton, toast } from "../../ui";
 import { nameOfEnd } from "../canvas/Canvas";
 import { useEditor } from "../context";
 import { removeMember, renameMember } from "../file/changes";
-import { entriesAt, keysAt } from "../file/paths";
+import { entriesAt } from "../file/paths";
 import { END, type Kind, kindOf, membersOf, USER } from "../file/team";
 import { type Path, textOf } from "../file/values";
 import { MemberIcon } from "../MemberIcon";
-import { condition, KIND_WORDS, listed } from "../wording";
+import { condition, KIND_WORDS } from "../wording";
 import { Amount, Choice, Flag, Name, refuseName, Text } from "./fields";
+import { InnerTeam } from "./InnerTeam";
 import { Names, Phrases } from "./lists";
 import { ModelField } from "./Models";
 import { Card, type CardProps, Cards, More, Rest, Section } from "./parts";
@@ -160,49 +161,6 @@ function Executor({ at }: { at: Path }) {
         <Amount at={[...at, "memory_mb"]} label="Memory (MB)" placeholder="1024" />
         <Amount at={[...at, "output_chars"]} label="Output (chars)" placeholder="20000" />
       </div>
-    </>
-  );
-}
-
-/** The place of a file that is named relative to another. Null if it is outside the folder. */
-function beside(file: string, relative: string): string | null {
-  const parts = file.split("/").slice(0, -1);
-  for (const part of relative.split("/")) {
-    if (!part || (part === ".." && parts.pop() === undefined)) return null;
-    if (part !== "." && part !== "..") parts.push(part);
-  }
-  return parts.join("/");
-}
-
-function InnerTeam({ name }: { name: string }) {
-  const { team, get, enter, file } = useEditor();
-  const at = ["members", name];
-  if (get([...at, "members"]) != null) {
-    return (
-      <div class="row">
-        <p class="grow small">Inside it: {listed(keysAt(team, [...at, "members"]), "and")}.</p>
-        <Button icon={Workflow} onClick={() => enter(name)}>
-          Open this team
-        </Button>
-      </div>
-    );
-  }
-  const other = beside(file, textOf(get([...at, "team"])));
-  return (
-    <>
-      <Text
-        code
-        needed
-        at={[...at, "team"]}
-        label="Team file"
-        placeholder="research.yaml"
-        hint="Relative to this one."
-      />
-      {other && (
-        <LinkButton icon={Workflow} class="add" href={href.team(other)}>
-          Open this team
-        </LinkButton>
-      )}
     </>
   );
 }

@@ -1,5 +1,5 @@
 // The list of members, and adding to it.
-import { Plus } from "lucide-preact";
+import { FileInput, Plus } from "lucide-preact";
 import { Button, Menu } from "../../ui";
 import { useEditor, within } from "../context";
 import { addMember } from "../file/changes";
@@ -20,8 +20,8 @@ const BASE_NAMES: Record<Kind, string> = {
 /** With `first`, a plain button that adds an agent. */
 export function AddMember({ first }: { first?: boolean }) {
   const { team, change, select, readOnly } = useEditor();
-  const add = (kind: Kind) => {
-    const name = freeName(BASE_NAMES[kind], membersOf(team));
+  const add = (kind: Kind | "included") => {
+    const name = freeName(kind === "included" ? "team" : BASE_NAMES[kind], membersOf(team));
     change((data) => addMember(data, name, kind));
     select({ path: ["members", name, "name"], focus: true });
   };
@@ -37,7 +37,15 @@ export function AddMember({ first }: { first?: boolean }) {
     onSelect: () => add(kind),
   }));
   return (
-    <Menu icon={Plus} label="Add a member" items={items} disabled={readOnly}>
+    <Menu
+      icon={Plus}
+      label="Add a member"
+      items={[
+        ...items,
+        { label: "Existing team: another in this folder", icon: FileInput, onSelect: () => add("included") },
+      ]}
+      disabled={readOnly}
+    >
       <span class="label-wide">Add member</span>
     </Menu>
   );

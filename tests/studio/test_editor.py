@@ -1,0 +1,338 @@
+"""Building and changing a team in the browser."""
+
+import asyncio
+import re
+import threading
+import uuid
+
+import pytest
+from playwright.sync_api import expect
+from ruamel.yaml import YAML
+from support.server import Server
+from support.serving import Serving, until
+
+from .chatting import button, check_both_themes, visit
+
+TEAM = """\
+# A comment at the top.
+model: local   # beside a value
+
+members:
+  # Above a member.
+  writer: Draft the text.
+  critic:
+    instructions: Find its faults.
+  judge: {instructions: Decide.}
+
+manager:
+  first: writer
+  select: [auto]
+  stop: {after: judge}  # the last word
+"""
+
+
+@pytest.fixture(scope="module")
+def moot(tmp_path_factory):
+    with Serving(tmp_path_factory.mktemp("teams")) as serving:
+        yield serving
+
+
+@pytest.fixture
+def open_team(page, moot):
+    def opened(text=TEAM):
+        file = moot.folder / f"{uuid.uuid4().hex}.yaml"
+        file.write_text(text, encoding="utf-8")
+        visit(page, moot, f"teams/{file.name}")
+        expect(page.get_by_role("heading", level=1)).to_be_visible()
+        return file
+
+    return opened
+
+
+def node(page, name):
+    return page.locator(f'[data-node="{name}"]')
+
+
+def field(page, label):
+    return page.get_by_role("tabpanel", name="Design").get_by_label(label, exact=True)
+
+
+def pick(page, menu, item):
+    button(page, menu).click()
+    page.get_by_role("menuitem", name=re.compile(f"^{item}")).click()
+
+
+def offer(page, kind):
+    return page.get_by_role("dialog").get_by_role("button", name=re.compile(f"^{kind}"))
+
+
+def drag(page, source, target, kind):
+    node(page, source).hover()
+    page.mouse.down()
+    box = node(page, target).bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
+    page.mouse.up()
+    offer(page, kind).click()
+
+
+def save(page, file):
+    page.keyboard.press("ControlOrMeta+s")
+    expect(button(page, "Saved")).to_be_visible()
+    return YAML(typ="safe").load(file)
+
+
+def yaml_box(page):
+    page.get_by_role("tab", name="YAML").click()
+    return page.get_by_role("tabpanel", name="YAML").get_by_role("textbox")
+
+
+def test_a_team_is_built_from_nothing_and_run(page, moot, axe):
+    visit(page, moot, "new")
+    page.get_by_label("Team name").fill("Poem shop")
+    page.keyboard.press("Enter")
+    with Server() as model:
+        field(page, "Model").select_option("openai")
+        field(page, "Model name").fill("scripted")
+        page.get_by_text("Address, key and limits").click()
+        field(page, "Server address").fill(model.url)
+        for name in ("poet", "critic", "judge"):
+            pick(page, "Add member", "Agent")
+            expect(field(page, "Name")).to_be_focused()
+            page.keyboard.insert_text(name)
+            page.keyboard.press("Tab")
+            page.keyboard.insert_text(f"You are the {name}.")
+            expect(node(page, name)).to_contain_text(f"You are the {name}.")
+        for source, target, kind in [("start", "poet", "First"), ("poet", "critic", "Rule"), ("judge", "end", "Rule")]:
+            drag(page, source, target, kind)
+            expect(page.locator(f'[data-link="{source} to {target}" i]')).to_be_attached()
+
+        seen = threading.Event()
+        model.script("scripted", "Roses are red.", held("Too short.", seen), "judge", "It will do.")
+        page.get_by_role("tab", name="Run").click()
+        page.get_by_label("First message").fill("Write a poem.")
+        button(page, "Start the chat").click()
+        expect(node(page, "critic")).to_contain_text("Speaking")
+        expect(page.locator(".link.taken")).to_have_attribute("data-link", "poet to critic")
+        axe(page)
+        seen.set()
+        expect(page.get_by_role("article", name="Turn 3: judge")).to_contain_text("It will do.")
+        expect(page.locator(".node.speaking, .link.taken")).to_have_count(0)
+
+    assert YAML(typ="safe").load(moot.folder / "poem-shop.yaml") == {
+        "name": "Poem shop",
+        "model": {"provider": "openai", "name": "scripted", "base_url": model.url},
+        "members": {name: {"instructions": f"You are the {name}."} for name in ("poet", "critic", "judge")},
+        "manager": {
+            "first": "poet",
+            "select": [{"after": "poet", "to": "critic"}, {"after": "judge", "to": "end"}, "auto"],
+        },
+    }
+
+
+def held(text, until_set):
+    async def reply(_):
+        await asyncio.to_thread(until_set.wait, 30)
+        return text
+
+    return reply
+
+
+def test_arrows_are_drawn_edited_and_removed_and_comments_survive(page, open_team):
+    file = open_team()
+    drag(page, "critic", "user", "Handoff")
+    field(page, "When it should").fill("You need more facts")
+    expect(page.locator('[data-link="critic to User"]')).to_be_attached()
+    button(page, "Connect from writer").press("Enter")
+    page.get_by_role("dialog").get_by_label("To", exact=True).select_option("judge")
+    offer(page, "Allowed").press("Enter")
+    save(page, file)
+    handoffs = "faults.\n    handoffs:\n      - {to: user, description: You need more facts}\n"
+    with_handoff = TEAM.replace("faults.\n", handoffs)
+    assert file.read_text() == with_handoff + "  transitions:\n    writer: [judge]\n"
+
+    button(page, "Arrow: critic to User").click()
+    expect(field(page, "When it should")).to_have_value("You need more facts")
+    button(page, "Arrow: writer to judge").press("Enter")
+    button(page, "Remove allowed transition").click()
+    save(page, file)
+    assert file.read_text() == with_handoff
+
+
+def test_every_setting_of_the_manager_has_a_field(page, open_team, axe):
+    file = open_team()
+    field(page, "Group name").fill("Editors")
+    button(page, "Add variable").click()
+    page.keyboard.insert_text("rounds")
+    page.keyboard.press("Tab")
+    page.keyboard.insert_text("3")
+    button(page, "Speakers").click()
+    field(page, "First speaker").select_option("critic")
+    page.get_by_role("radio", name="Learned").check()
+    field(page, "Afterwards, if nobody is chosen").select_option(label="Return to the user")
+    pick(page, "Add entry", "Rule")
+    pick(page, "Add a test", "rounds is 3")
+    check_both_themes(page, axe)
+    button(page, "Stopping").click()
+    field(page, "Max rounds").fill("7")
+    pick(page, "Add stop rule", "A number of tokens")
+    page.keyboard.type("900")
+    field(page, "The answer is the latest message from").select_option("writer")
+    button(page, "Manager").click()
+    field(page, "Manager’s name").fill("chair")
+    field(page, "Description").fill("Keeps order")
+    field(page, "Send introductions").check()
+    field(page, "Allow “clear history”").check()
+    field(page, "Manager’s model").select_option("anthropic")
+    field(page, "Max retries").fill("4")
+
+    team = save(page, file)
+    assert (team["name"], team["variables"]) == ("Editors", {"rounds": 3})
+    assert team["manager"] == {
+        "first": "critic",
+        "select": [{"after": "writer", "to": "critic", "when": "vars.rounds == 3"}, "learned", "auto"],
+        "otherwise": "user",
+        "max_turns": 7,
+        "stop": [{"after": "judge"}, {"tokens": 900}],
+        "answer": "writer",
+        "name": "chair",
+        "description": "Keeps order",
+        "introductions": True,
+        "clear_history": True,
+        "model": "anthropic:claude-haiku-4-5",
+        "retries": 4,
+    }
+    expect(page.get_by_role("group", name="At a glance")).to_contain_text("1 rule, then learned, then auto")
+
+
+def test_tools_and_inner_teams_are_edited_and_a_pasted_key_is_refused(page, open_team):
+    file = open_team()
+    node(page, "writer").click()
+    pick(page, "Add tool", "MCP")
+    field(page, "Or the address of a running one").fill("http://127.0.0.1:1/mcp")
+    field(page, "Ask for approval before each call").check()
+    key = field(page, "Environment variable with its key")
+    key.fill("sk-made-up-123")
+    key.press("Enter")
+    expect(key).to_have_accessible_description(re.compile("never the key itself"))
+    (file.parent / "inner.yaml").write_text(TEAM)
+    pick(page, "Add member", "Existing team")
+    field(page, "Team").select_option("inner.yaml")
+    pick(page, "Add member", "Team")
+    button(page, "Open this team").click()
+    node(page, "helper").click()
+    field(page, "Instructions").fill("Help.")
+    members = save(page, file)["members"]
+    assert members["writer"]["tools"] == [{"mcp": {"url": "http://127.0.0.1:1/mcp"}, "approval": True}]
+    assert members["team"] == {"team": "inner.yaml"}
+    assert members["team_2"] == {"members": {"helper": {"instructions": "Help."}}}
+
+
+def test_undo_and_redo_span_the_forms_and_the_yaml(page, open_team):
+    open_team()
+    node(page, "judge").click()
+    field(page, "Name").fill("chair")
+    page.keyboard.press("Enter")
+    box, renamed = yaml_box(page), TEAM.replace("judge", "chair")
+    expect(box).to_have_value(renamed)
+    box.fill(renamed.replace("Decide.", "Rule."))
+    expect(node(page, "chair")).to_contain_text("Rule.")
+    page.keyboard.press("ControlOrMeta+z")
+    expect(box).to_have_value(renamed)
+    button(page, "Undo").click()
+    expect(box).to_have_value(TEAM)
+    expect(button(page, "Saved")).to_be_visible()
+    page.keyboard.press("ControlOrMeta+Shift+z")
+    expect(box).to_have_value(renamed)
+
+    home = page.locator('header a[href="#/"]').first
+    home.click()
+    button(page, "Keep editing").click()
+    expect(box).to_have_value(renamed)
+    home.click()
+    button(page, "Discard changes").click()
+    expect(page).to_have_url(re.compile("#/$"))
+    expect(box).to_be_hidden()
+
+
+def test_a_change_on_disk_is_never_overwritten(page, open_team, faults, axe):
+    faults.allow("status of 409")
+    file = open_team()
+    field(page, "Group name").fill("mine")
+    theirs = TEAM.replace("Decide.", "Decide fairly.")
+    file.write_text(theirs)
+    button(page, "Save").click()
+    expect(page.get_by_role("group", name="On disk").locator("mark")).to_have_text(
+        "judge: {instructions: Decide fairly.}"
+    )
+    axe(page)
+    button(page, "Save mine as a copy").click()
+    copy = file.with_stem(f"{file.stem}-copy")
+    expect(page.locator(".editor-file")).to_have_text(copy.name)
+    assert (file.read_text(), copy.read_text()) == (theirs, TEAM + "name: mine\n")
+
+    copy.write_text(theirs)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    button(page, "Load it").click()
+    expect(node(page, "judge")).to_contain_text("Decide fairly.")
+
+
+def test_problems_appear_where_they_belong_as_one_types(page, open_team, axe):
+    file = open_team()
+    node(page, "critic").click()
+    field(page, "Instructions").fill("Find faults in {topic}.")
+    expect(field(page, "Instructions")).to_have_accessible_description(re.compile("there is no variable 'topic'"))
+    expect(node(page, "critic").get_by_role("img", name="Warning")).to_be_visible()
+    drag(page, "writer", "critic", "Rule")
+    field(page, "And if this holds").fill("vars.")
+    expect(page.locator(".link.danger")).to_have_attribute("data-link", "writer to critic")
+    expect(field(page, "And if this holds")).to_have_attribute("aria-invalid", "true")
+
+    box = yaml_box(page)
+    expect(page.locator(".yaml-line.danger")).to_contain_text("when: vars.")
+    check_both_themes(page, axe)
+    box.fill(TEAM + "  answer: [oops\n")
+    page.get_by_role("tab", name="Design").click()
+    expect(page.get_by_text("the last version that could be read")).to_be_visible()
+    expect(page.get_by_role("region", name="Problems")).to_contain_text(re.compile(r"line 1[56]"))
+    expect(page.locator('[data-link="writer to critic"]')).to_be_attached()
+    expect(field(page, "And if this holds")).not_to_be_editable()
+    assert file.read_text() == TEAM
+
+
+def test_markup_stays_text_and_unknown_entries_are_kept(page, open_team):
+    name = "<img src=x onerror=window.ran=1>"
+    extra = f"  {name}: <script>window.ran=1</script>\n  __proto__: {{x-note: mine}}\n\nmanager"
+    file = open_team(TEAM.replace("\nmanager", extra).replace("[auto]", f"[{{contains: <b>x</b>, to: {name}}}, auto]"))
+    expect(node(page, name)).to_contain_text(f"{name}<script>window.ran=1</script>")
+    expect(page.locator(".link-words")).to_contain_text("<b>x</b>")
+    node(page, "__proto__").click()
+    expect(page.get_by_text("x-note: mine")).to_be_visible()
+    field(page, "Instructions").fill(name)
+    assert save(page, file)["members"]["__proto__"] == {"x-note": "mine", "instructions": name}
+    expect(yaml_box(page)).to_have_value(file.read_text())
+    assert page.locator("main :is(img, script)").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize("method", ["auto", "round_robin"])
+def test_twelve_members_are_drawn_legibly(page, open_team, method):
+    open_team("members:\n" + "".join(f"  m{n}: Help.\n" for n in range(12)) + f"manager: {{select: {method}}}\n")
+    boxes = [one.bounding_box() for one in page.locator(".node-seat").all()]
+    assert len(boxes) == 12 <= page.locator(".link").count() <= 14
+    assert min(box["width"] for box in boxes) > 140
+    button(page, "Zoom in").click()
+    until(lambda: node(page, "m0").bounding_box()["width"] > boxes[0]["width"])
+    button(page, "Fit to the window").click()
+    until(lambda: node(page, "m0").bounding_box() == boxes[0])
+
+
+def test_nothing_can_be_changed_when_editing_is_off(page, tmp_path):
+    (tmp_path / "team.yaml").write_text(TEAM)
+    with Serving(tmp_path, "--no-editing") as moot:
+        visit(page, moot, "teams/team.yaml")
+        node(page, "critic").click()
+        expect(field(page, "Instructions")).to_have_value("Find its faults.")
+        expect(field(page, "Instructions")).not_to_be_editable()
+        expect(page.get_by_role("button", name=re.compile("^(Save|Add|Remove|Connect)"))).to_have_count(0)
+        expect(yaml_box(page)).not_to_be_editable()
+        page.close()

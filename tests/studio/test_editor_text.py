@@ -1,0 +1,216 @@
+"""The editor's changes to a team file's text, run in Node.js and read back by the YAML library that moot uses."""
+
+import json
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+ROOT = Path(__file__).parents[2]
+DRIVER = """
+import { createInterface } from "node:readline";
+import * as changes from "./changes";
+import * as paths from "./paths";
+import { rewrite } from "./rewrite";
+import { readTeam } from "./values";
+
+const tables = (_, one) => (one?.constructor === Object ? new Map(Object.entries(one)) : one);
+createInterface({ input: process.stdin }).on("line", (line) => {
+  const [text, name, ...given] = JSON.parse(line, tables);
+  console.log(JSON.stringify(rewrite(text, { ...changes, ...paths }[name](readTeam(text), ...given))));
+});
+"""
+
+
+@pytest.fixture(scope="module")
+def edit(tmp_path_factory):
+    """`edit(text, "put", path, value)` calls one of the editor's changes, and gives the new text."""
+    node, esbuild = shutil.which("node"), shutil.which("esbuild", path=ROOT / "studio/node_modules/.bin")
+    if not (node and esbuild):
+        pytest.skip("this needs Node.js, and `npm ci` in studio/")
+    bundle = tmp_path_factory.mktemp("editor") / "driver.cjs"
+    build = [esbuild, "--bundle", "--platform=node", f"--outfile={bundle}"]
+    subprocess.run(build, input=DRIVER, cwd=ROOT / "studio/src/editor/file", text=True, check=True)
+    with subprocess.Popen([node, bundle], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def call(*request):
+            process.stdin.write(json.dumps(request).encode() + b"\n")
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())
+
+        yield call
+
+
+def load(text):
+    return json.loads(json.dumps(YAML(typ="safe", pure=True).load(text)))
+
+
+TEAM = """\
+# The heading.
+name:   'clinic'    # aligned
+members:
+  # About triage.
+  triage:
+    instructions: >-
+      Sort it, then write
+      "Handoff to gp".
+    handoffs: [ gp,nurse ]   # both
+
+  gp: Answer.  # bare
+  nurse: {kind: human}
+Manager:
+  First: triage
+  select:
+  # The first rule.
+  - {after: triage, to: gp}  # one
+  - after: [gp, nurse]  # two
+    when: last.speaker == 'gp'
+    to: triage
+  - Round Robin
+  transitions: {gp: triage, triage: [gp, nurse]}
+  stop: {says: DONE, by: gp}  # alone
+  answer: gp
+# The foot.
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        (("put", ["name"], "surgery"), "name:   'clinic'", "name: surgery"),
+        (("put", ["manager", "first"], "gp"), "First: triage", "First: gp"),
+        (("put", ["manager", "max_turns"], None), "  answer: gp\n", "  answer: gp\n  max_turns: null\n"),
+        (("put", ["manager", "answer"]), "  answer: gp\n", ""),
+        (("put", ["members", "gp", "instructions"], "Ask: why?"), "Answer.", '"Ask: why?"'),
+        (
+            ("put", ["members", "gp", "window"], 4),
+            "gp: Answer.  # bare",
+            "gp:  # bare\n    instructions: Answer.\n    window: 4",
+        ),
+        (("put", ["members", "nurse", "description"], "a, b"), "human}", 'human, description: "a, b"}'),
+        (("put", ["manager", "stop", 0, "says"], "OVER"), "DONE", "OVER"),
+        (("put", ["manager", "select", 1, "after"]), "after: [gp, nurse]  # two\n    ", ""),
+        (
+            ("insert", ["manager", "stop"], {"usd": 0.5}),
+            " {says: DONE, by: gp}  # alone",
+            "  # alone\n    - {says: DONE, by: gp}\n    - {usd: 0.5}",
+        ),
+        (("insert", ["members", "triage", "handoffs"], "user"), "nurse ]", "nurse, user ]"),
+        (("addMember", "runner", "executor"), "human}\n", "human}\n  runner:\n    kind: executor\n"),
+    ],
+)
+def test_a_change_touches_only_its_own_entry(edit, change, old, new):
+    assert edit(TEAM, *change) == TEAM.replace(old, new)
+
+
+def test_a_moved_entry_takes_its_comments_along(edit):
+    first = "  # The first rule.\n  - {after: triage, to: gp}  # one\n"
+    moved = TEAM.replace(first, "").replace("  - Round", first + "  - Round")
+    assert edit(TEAM, "move", ["manager", "select"], 0, 1) == moved
+
+
+def test_a_new_name_reaches_every_mention(edit):
+    renamed = edit(TEAM, "renameMember", "gp", "doctor")
+    assert load(renamed) == load(TEAM.replace("gp", "doctor"))
+    assert renamed.split("    handoffs")[1] == TEAM.replace("gp", "doctor").split("    handoffs")[1]
+
+
+def test_a_removed_member_takes_along_the_rules_that_were_only_about_it(edit):
+    text = edit(TEAM, "removeMember", "gp")
+    assert load(text)["members"]["triage"]["handoffs"] == ["nurse"]
+    assert load(text)["Manager"] == {
+        "First": "triage",
+        "select": [{"after": ["nurse"], "when": "last.speaker == 'gp'", "to": "triage"}, "Round Robin"],
+        "transitions": {"triage": ["nurse"]},
+    }
+    assert all(comment in text for comment in ("# The heading.", "# both", "# The first rule.", "# two", "# The foot."))
+
+
+def test_members_in_a_list_stay_in_a_list(edit):
+    text = "members:\n- name: a  # first\n  handoffs: b\n- {name: b}\n"
+    assert edit(text, "renameMember", "b", "c") == text.replace(" b", " c")
+    assert edit(text, "addMember", "c", "human") == text + "- {name: c, kind: human}\n"
+
+
+@pytest.mark.parametrize("indent", [None, 2, 4, "\t"])
+def test_json_stays_json_in_its_own_layout(edit, indent):
+    team = {"members": {"a": "One.", "b": {"handoffs": ["a"]}}}
+    text = edit(json.dumps(team, indent=indent), "put", ["members", "a", "handoffs"], ["b", "user"])
+    team["members"]["a"] = {"instructions": "One.", "handoffs": ["b", "user"]}
+    assert text == json.dumps(team, indent=indent)
+
+
+SHARED = """\
+x-base: &base {window: 4, on_error: skip}
+members:
+  a: &first
+    <<: *base
+    instructions: &words Help.
+    sees: &all [a, b]
+  b:
+    <<: *first
+    description: *words
+  c: {sees: *all, examples: 007}
+"""
+
+
+def test_anchors_stay_while_they_hold(edit):
+    assert edit(SHARED, "put", ["members", "b", "window"], 9) == SHARED.replace("*first\n", "*first\n    window: 9\n")
+    assert edit(SHARED, "renameMember", "a", "z") == SHARED.replace("  a:", "  z:").replace("[a,", "[z,")
+
+
+WORDS = ["a", "no", "007", "1.10", "", " x", "a: b", "# c", "a #b", "[x]", "-", "? x", "*a", "null", "é😀", "'", '"']
+WORDS += ["one\ntwo", "one\n\n  two\n", "x\n\n", "word " * 40 + "end", "tools.py:f", "a?b", "x:", "---", "\t", "@a"]
+
+
+def a_value(draw, depth=0):
+    size = range(draw.randrange(3))
+    kinds = [lambda: draw.choice(WORDS), lambda: draw.choice([*WORDS, 1, 0.5, True, None])]
+    kinds += [
+        lambda: [a_value(draw, depth + 1) for _ in size],
+        lambda: {draw.choice(WORDS[4:10] + list("pqr")): a_value(draw, depth + 1) for _ in size},
+    ]
+    return draw.choice(kinds[: 2 if depth > 1 else 4])()
+
+
+def collections(value):
+    if isinstance(value, dict | list):
+        yield value
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from collections(inner)
+
+
+def disturb(draw, team):
+    place = draw.choice(list(collections(team)))
+    keys = list(place) if isinstance(place, dict) else range(len(place))
+    how = draw.choice(["set", "remove", "add"]) if keys and len(team) > 1 else "add"
+    if how == "remove":
+        del place[draw.choice(keys)]
+    elif how == "set":
+        place[draw.choice(keys)] = a_value(draw)
+    elif isinstance(place, dict):
+        place[f"k{draw.randrange(99)}"] = a_value(draw)
+    else:
+        place.insert(draw.randint(0, len(place)), a_value(draw))
+
+
+ODD = "---\n# Head\nmembers: {\n  a: ,  # empty\n  b: [x,  # one\n    y],\n}\n"
+ODD += "list:\n- - 1\n  - 2\n-\n- k:\n  j: |+\n    kept\n\nend:"
+EXAMPLES = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("examples/*/team.yaml"))]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_change_reads_back_as_it_was_meant(edit, seed):
+    draw = random.Random(seed)
+    plain = SHARED.replace("007", "x")
+    for text in [TEAM, plain, plain, ODD, json.dumps(load(TEAM), indent=2), *draw.sample(EXAMPLES, 3)]:
+        team, heading = load(text), text.partition("\n")[0]
+        for _ in range(12):
+            disturb(draw, team)
+            before, text = text, edit(text, "put", [], team)
+            assert load(text) == team, before
+            assert not heading.startswith("#") or text.startswith(heading)
+        assert heading != "{" or json.loads(text) == team
