@@ -71,6 +71,22 @@ def make_chat(folder, model, size):
     return chat.id
 
 
+def main_thread(page):
+    """A clock of the page's own work in milliseconds, which other programs hardly disturb."""
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    return lambda: next(
+        one["value"] * 1000 for one in session.send("Performance.getMetrics")["metrics"] if one["name"] == "ThreadTime"
+    )
+
+
+def scroll(page, step):
+    """The time of each frame, and the work for one."""
+    clock = main_thread(page)
+    before = clock()
+    return page.evaluate(SCROLL, [step, FRAMES]), (clock() - before) / FRAMES
+
+
 def measure(browser, server, model, chat, size):
     page = browser.new_page(viewport={"width": 1360, "height": 860})
     page.set_default_timeout(120_000)
@@ -80,18 +96,18 @@ def measure(browser, server, model, chat, size):
         page.goto("about:blank")
         page.goto(f"{server.url}/#/chats/{chat}")
         openings.append(page.evaluate("window.opened"))
-    frames = {"scrolling at once, 60 px a frame": page.evaluate(SCROLL, [60, FRAMES])}
+    frames = {"scrolling at once, 60 px a frame": scroll(page, 60)}
     page.locator(".block-undrawn").first.wait_for(state="detached")
     assert page.locator(".turn").count() == size
-    frames["flinging, 600 px a frame"] = page.evaluate(SCROLL, [600, FRAMES])
+    frames["flinging, 600 px a frame"] = scroll(page, 600)
 
-    model.script("member", Slow("\n\n".join(REPLY.format(n=n) for n in range(200)), delay=0.01))
+    model.script("member", Slow("\n\n".join(REPLY.format(n=n) for n in range(1000)), delay=0.01))  # outlasts the run
     server.http.post(f"/api/chats/{chat}/messages", json={"text": "Once more."}).raise_for_status()
     writing = page.locator(".md-writing")
     writing.wait_for(state="attached")
     for name, step in (("following 100 tokens a second", 0), ("scrolling while they stream", 60)):
         before = len(writing.text_content())
-        frames[name] = page.evaluate(SCROLL, [step, FRAMES])
+        frames[name] = scroll(page, step)
         assert len(writing.text_content()) > before
     server.http.post(f"/api/chats/{chat}/cancel").raise_for_status()
     page.close()
@@ -104,16 +120,17 @@ def p95(times):
 
 def report(results):
     def row(name, cells):
-        print(f"{name:48}" + "".join(f"{cell:>24}" for cell in cells))
+        print(f"{name:36}" + "".join(f"{cell:>30}" for cell in cells))
 
     row("milliseconds", [f"{size:,} messages" for size in SIZES])
     row("opening (median)", [f"{opening:.0f}" for opening, _ in results])
-    row("frames", ["median / 95% / worst"] * len(SIZES))
+    row("frames", ["median / 95% / worst (work)"] * len(SIZES))
     opening, long = results[-1]
     for name in long:
         runs = [frames[name] for _, frames in results]
-        row(f"  {name}", [f"{statistics.median(run):.0f} / {p95(run):.0f} / {max(run):.0f}" for run in runs])
-    missed = ["opening"] * (opening > OPEN_MS) + [name for name, times in long.items() if p95(times) > FRAME_MS]
+        cells = [f"{statistics.median(run):.0f} / {p95(run):.0f} / {max(run):.0f} ({work:.1f})" for run, work in runs]
+        row(f"  {name}", cells)
+    missed = ["opening"] * (opening > OPEN_MS) + [name for name, (run, _) in long.items() if p95(run) > FRAME_MS]
     verdict = f"missed in {'; '.join(missed)}" if missed else "met"
     print(f"Targets (open in {OPEN_MS} ms, 95% of frames in {FRAME_MS} ms): {verdict}")
     return not missed

@@ -129,6 +129,21 @@ def test_a_reload_mid_stream_misses_and_doubles_nothing(page, moot, model):
     expect(page.get_by_text("After this turn")).to_be_hidden()
 
 
+def test_a_reply_looks_the_same_while_it_streams_as_when_it_is_done(page, moot, model):
+    text = "# Plan\n\nOne\ntwo\n\n1. a\n\n2. b\n\n```py\nx\n\n\ny\n```\n\nTitle\n===\n\n| a |\n|-|\n| 1 |\n\n> q\n\nEnd"
+    model.script("writer", text)
+    model.script("critic", Slow(text + " " + "more " * 3000, 0.02))
+    chat = moot.start("panel")
+    visit(page, moot, f"chats/{chat}")
+    button(page, "writer").click()
+    expect(turn(page, 1, "writer")).to_contain_text("End")
+    button(page, "critic").click()
+    expect(page.locator(".md-writing")).to_contain_text("End more")
+    done, streamed = (page.locator(".md").nth(index).inner_html().rpartition("End")[0] for index in (1, 2))
+    assert streamed == done
+    moot.http.post(f"/api/chats/{chat}/cancel")
+
+
 def test_a_crash_loses_nothing_and_a_person_decides_on_a_cut_off_call(page, moot, model, faults, tmp_path):
     faults.allow("net::ERR_")
     marker, words = tmp_path / "shipped", " ".join(f"w{number}" for number in range(20))

@@ -6,7 +6,7 @@ import { Disclosure } from "./Disclosure";
 import type { Ending, Entry, Turn } from "./entries";
 import { END, USER } from "./events";
 import type { Chat } from "./fold";
-import { Markdown } from "./Markdown";
+import { Markdown, Writing } from "./Markdown";
 import { cost, spending } from "./spend";
 import { Note, Steps } from "./Steps";
 import { useViewer } from "./viewer";
@@ -47,7 +47,7 @@ function Outcome({ turn: { said, dropped, steps } }: { turn: Turn }) {
 }
 
 function Progress({ turn, chat }: { turn: Turn; chat: Chat }) {
-  if (turn.writing) return <Markdown text={turn.writing} writing />;
+  if (turn.writing) return <Writing text={turn.writing} />;
   if (chat.ending) return <p class="muted small">This turn is not finished.</p>;
   if (chat.waiting) return <p class="muted small">Waiting for {AWAITED[chat.waiting.need]}…</p>;
   const busy = turn.steps.some((step) => step.kind === "call" && step.running);

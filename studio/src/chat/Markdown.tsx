@@ -3,13 +3,13 @@
 import { Image } from "lucide-preact";
 import markdownIt, { type Token } from "markdown-it";
 import { h, type ComponentChildren } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { Code } from "./Code";
 import "./markdown.css";
 
 const parser = markdownIt({ html: false, linkify: true, maxNesting: 40 });
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
-const LONGEST = 100_000; // characters; more would hold up the page at every token
+const LONGEST = 100_000; // characters; more would hold up the page
 
 function Link({ to, children }: { to: unknown; children: ComponentChildren }) {
   if (typeof to !== "string" || !SAFE_LINK.test(to)) return <>{children}</>;
@@ -89,14 +89,34 @@ function build(tokens: Token[]): ComponentChildren[] {
   return siblings;
 }
 
-export function Markdown({ text, writing }: { text: string; writing?: boolean }) {
-  const body = useMemo(
-    () => (text.length > LONGEST ? <p class="md-plain">{text}</p> : build(parser.parse(text, {}))),
-    [text],
-  );
+const Plain = ({ text }: { text: string }) => <p class="md-plain">{text}</p>;
+
+export function Markdown({ text }: { text: string }) {
+  const body = useMemo(() => (text.length > LONGEST ? <Plain text={text} /> : build(parser.parse(text, {}))), [text]);
   return (
-    <div class={writing ? "md md-writing" : "md"} dir="auto">
+    <div class="md" dir="auto">
       {body}
+    </div>
+  );
+}
+
+/** Text that grows. Only its last two blocks can still change, so the rest is parsed and drawn once. */
+export function Writing({ text }: { text: string }) {
+  const settled = useRef({ source: "", blocks: [] as ComponentChildren[] });
+  const whole = text.replace(/\r\n?/g, "\n");
+  if (!whole.startsWith(settled.current.source)) settled.current = { source: "", blocks: [] };
+  const { source, blocks } = settled.current;
+  const rest = whole.slice(source.length);
+  const tokens = rest.length > LONGEST ? [] : parser.parse(rest, {});
+  const unsettled = tokens.filter((token) => token.level === 0 && token.map).at(-2);
+  if (unsettled?.map && unsettled !== tokens[0]) {
+    settled.current.source += `${rest.split("\n", unsettled.map[0]).join("\n")}\n`;
+    blocks.push(<>{build(tokens.splice(0, tokens.indexOf(unsettled)))}</>);
+  }
+  return (
+    <div class="md md-writing" dir="auto">
+      {[...blocks]}
+      {rest.length > LONGEST ? <Plain text={rest} /> : build(tokens)}
     </div>
   );
 }
