@@ -135,7 +135,7 @@ async def test_a_chat_resumed_in_the_middle_of_a_turn(answer, lines, spans):
     team = team_of(agent("a", call("look", word="x"), "Done.", tools=[Tool(look, approval=True)]), **ONE_TURN)
     chat = await team.run("Go.")
     assert spans.tree()[1:] == ["  choose_speaker", "  invoke_agent a", "    chat scripted"]
-    assert spans.get_finished_spans()[-1].attributes["moot.waiting.for"] == "approval"
+    assert spans.get_finished_spans()[-1].attributes["moot.waiting.need"] == "approval"
     spans.clear()
     await team.run(answer, chat=chat.id)
     assert spans.tree()[1:] == ["  invoke_agent a", *lines, "    chat scripted"]

@@ -1,6 +1,6 @@
 """An OpenAI-compatible mock on loopback, standard library only. Prints its address, and ends when stdin closes.
 
-POST /<run>/config               {turns, latency, selector_latency, record, handoff, shared, order}
+POST /<run>/config               {turns, latency, selector_latency, token_gap, record, handoff, shared, order}
 GET  /<run>/stats                calls, bytes and prefix reuse for each role
 POST /<run>/v1/chat/completions  `model` gives the role: "selector" or "agent_<i>"
 
@@ -160,13 +160,14 @@ class Connection(asyncio.Protocol):
             self.send([http(dumps(RUNS[key].stats()))])
         else:
             latency, response = RUNS[key].answer(body)
-            asyncio.get_running_loop().call_later(latency, self.send, response)
+            gap = RUNS[key].options.get("token_gap", TOKEN_GAP)
+            asyncio.get_running_loop().call_later(latency, self.send, response, gap)
 
-    def send(self, pieces):
+    def send(self, pieces, gap=0):
         if not self.transport.is_closing():
             self.transport.write(pieces[0])
             if pieces[1:]:
-                asyncio.get_running_loop().call_later(TOKEN_GAP, self.send, pieces[1:])
+                asyncio.get_running_loop().call_later(gap, self.send, pieces[1:], gap)
 
 
 async def main():

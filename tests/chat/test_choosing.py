@@ -111,7 +111,7 @@ async def test_random_is_repeatable_with_a_seed_and_differs_without():
 async def test_manual_waits_for_a_pick_or_new_instructions(store):
     team = team_of("a", "b", "c", select="manual", repeat=False, store=store)
     chat = await team.run("Go.")
-    assert (chat.status, chat.stop, chat.to_dict()["waiting"]["for"]) == ("waiting", None, "pick")
+    assert (chat.status, chat.stop, chat.to_dict()["waiting"]["need"]) == ("waiting", None, "pick")
     chat = await team.run(Pick("b"), chat=chat.id)
     assert chat.waiting.candidates == ("a", "c")
     with pytest.raises(InputError, match="twice running"):

@@ -132,7 +132,7 @@ async def test_an_approval_waits_durably_and_runs_once(server, refunds):
     team, made = refunds
     chat = await team().run("Go.")
     waiting = chat.to_dict()["waiting"]
-    assert (waiting["for"], waiting["member"], waiting["call"]["arguments"], made) == (
+    assert (waiting["need"], waiting["member"], waiting["call"]["arguments"], made) == (
         "approval",
         "a",
         {"amount": 5},

@@ -11,6 +11,7 @@ from typing import Any
 
 from moot.core import events as ev
 from moot.core.errors import InputError, Problem, TeamError, suggest
+from moot.core.limits import MISTAKES
 from moot.core.members import END, USER
 from moot.core.team import TeamSpec, keyword
 from moot.core.transcripts import preloaded
@@ -18,7 +19,6 @@ from moot.core.variables import checked
 
 MOST_BYTES = 200_000_000
 MOST_CASES = 200_000
-_MOST_MISTAKES = 100
 _SHAPE = '{"messages": [{"speaker": "user", "text": "..."}], "expected": "NAME"}'
 _NO_CASE = re.compile(r"^[ \t]*+(?:#|//|```).*", re.MULTILINE)  # comments, and the fence around pasted text
 _BETWEEN = re.compile(r"[\s,]*")
@@ -75,7 +75,7 @@ def read_cases(path: str | os.PathLike[str], team: TeamSpec) -> list[Case]:
         problems += [Problem((), mistake, f"{path}:{line}") for mistake in mistakes]
         if not mistakes:
             cases.append({**value, "line": line})
-        if len(problems) >= _MOST_MISTAKES:
+        if len(problems) >= MISTAKES:
             problems.append(Problem((), f"stopped reading after {len(problems)} mistakes", f"{path}:{line}"))
             break
         if len(cases) > MOST_CASES:

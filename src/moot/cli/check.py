@@ -36,7 +36,8 @@ def check(path: str, strict: bool, mermaid: bool, as_json: bool) -> None:
         errors = error.problems if isinstance(error, TeamError) else [Problem((), str(error), path)]
         print_json({"errors": _plain(errors), "warnings": [], "routing": None})
         raise click.exceptions.Exit(BAD_INPUT) from None
-    graph, warnings = analysis.routing(team), [file.locate(problem) for problem in analysis.warnings(team)]
+    graph = analysis.routing(team)
+    warnings = [file.locate(problem) for problem in analysis.warnings(team, graph=graph)]
     if as_json:
         print_json({"errors": [], "warnings": _plain(warnings), "routing": msgspec.to_builtins(graph)})
     else:

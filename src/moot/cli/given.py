@@ -16,7 +16,6 @@ from moot.core.errors import InputError, suggest
 from moot.core.team import TeamSpec
 
 _HISTORY_BYTES = 200_000_000
-_KINDS = {bool: "true or false", int: "a number", float: "a number", list: "a JSON list", dict: "a JSON object"}
 
 
 def message(text: str | None) -> str | None:
@@ -62,17 +61,14 @@ def variables(team: TeamSpec, settings: Iterable[str]) -> dict[str, Any]:
             raise InputError("--var takes NAME=VALUE, such as --var urgent=true")
         if name not in team.variables and team.source and name not in team.source.text:
             complain(f"--var {name}: the team has no such variable; {suggest(name, team.variables)}", label="warning")
-        values[name] = _value(name, text, team.variables.get(name))
+        values[name] = _value(text, team.variables.get(name))
     return values
 
 
-def _value(name: str, text: str, starting: Any) -> Any:
+def _value(text: str, starting: Any) -> Any:
     if isinstance(starting, str):
         return text
     try:
-        value = msgspec.json.decode(text)
+        return msgspec.json.decode(text)
     except (msgspec.MsgspecError, ValueError, RecursionError):
-        value = text
-    if (kind := _KINDS.get(type(starting))) and kind != _KINDS.get(type(value)):
-        raise InputError(f"--var {name}: give {kind}, as the team's file does, not {text[:60]!r}")
-    return value
+        return text

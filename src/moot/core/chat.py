@@ -143,7 +143,7 @@ def _waiting(waiting: ev.Waiting) -> dict[str, Any]:
     call = waiting.call
     return {
         "on": waiting.on,
-        "for": waiting.need,
+        "need": waiting.need,
         "why": waiting.why,
         "number": waiting.number,
         "candidates": list(waiting.candidates),

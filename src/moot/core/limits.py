@@ -5,6 +5,7 @@ NAME_CHARS = 100
 MESSAGE_CHARS = 2_000_000
 EXPRESSION_CHARS = 4_000
 CHAT_ID_CHARS = 200
+MISTAKES = 100  # reported at once; each costs a search for the nearest valid name
 TOOL_SECONDS = 120.0
 
 

@@ -18,20 +18,21 @@ from moot.core.variables import PLACEHOLDER, as_json
 Found = Iterator[Problem]
 
 
-def problems(team: TeamSpec) -> list[Problem]:
+def problems(team: TeamSpec) -> Found:
     if not 0 < len(team.members) <= limits.MEMBERS:
-        return [Problem(("members",), f"a team needs 1 to {limits.MEMBERS} members; this has {len(team.members)}")]
-    bad_names = list(_names(team))
+        yield Problem(("members",), f"a team needs 1 to {limits.MEMBERS} members; this has {len(team.members)}")
+        return
+    yield from _names(team)
     if not all(isinstance(getattr(member, "name", None), str) for member in team.members):
-        return bad_names
-    found = [*bad_names, *_variables(team), *_manager(team)]
+        return
+    yield from _variables(team)
+    yield from _manager(team)
     for member in team.roster.values():
-        found += _member(team, member, ("members", member.name))
+        yield from _member(team, member, ("members", member.name))
     for index, entry in enumerate(team.manager.selectors):
-        found += _selector(team, entry, ("manager", "select", index))
+        yield from _selector(team, entry, ("manager", "select", index))
     for index, rule in enumerate(team.manager.stop_rules):
-        found += _stop(team, rule, ("manager", "stop", index))
-    return found
+        yield from _stop(team, rule, ("manager", "stop", index))
 
 
 def _known(path: KeyPath, given: str | Sequence[str] | None, valid: Collection[str], what: str = "member") -> Found:

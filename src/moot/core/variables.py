@@ -13,6 +13,7 @@ from moot.core.errors import InputError
 from moot.core.events import Logged, VariablesSet
 
 PLACEHOLDER = re.compile(r"(?<![{$])\{([^\W\d][\w-]*)\}")
+_KINDS = {bool: "true or false", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
 
 
 def fill(text: str, variables: Mapping[str, Any]) -> str:
@@ -44,6 +45,15 @@ def as_json(value: Any, what: str) -> Any:
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     return {str(name): as_json(value, f"variable '{name}'") for name, value in values.items()}
+
+
+def like(starting: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Values for a new chat. One of another kind than the team starts it with would trip a condition halfway."""
+    values = checked(given)
+    for name, value in values.items():
+        if value is not None and (kind := _KINDS.get(type(starting.get(name)))) and kind != _KINDS.get(type(value)):
+            raise InputError(f"variable '{name}': give {kind}, as the team does, not {str(value)[:60]!r}")
+    return values
 
 
 def setting(values: Mapping[str, Any], by: str) -> list[Logged]:

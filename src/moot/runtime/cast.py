@@ -6,9 +6,10 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from moot.core import handoffs, stops
+from moot.core import handoffs, limits, stops
 from moot.core.errors import InputError, KeyPath, ModelError, Problem, TeamError
 from moot.core.members import MCP, Agent, Executor, Member, Tool
 from moot.core.model import ModelLike
@@ -30,12 +31,13 @@ def model_problems(cast: Cast) -> list[Problem]:
     own = [(("model",), team.model), (("manager", "model"), team.manager.model)]
     own += [(("members", m.name, "model"), m.model) for m in team.roster.values() if isinstance(m, Agent)]
     placed += [(path, model) for path, model in own if not (isinstance(model, str) and model in team.models)]
-    found = [
+    mistakes = (
         Problem((*path, *inner), message)
         for path, model in placed
         if model is not None
         for inner, message in problems(model, team.models)
-    ]
+    )
+    found = list(islice(mistakes, limits.MISTAKES))
     budgets = [path for path, rule in stops.leaves(team.manager.stop_rules) if isinstance(rule, stops.Usd)]
     if budgets and not found and (unpriced := ", ".join(cast.unpriced())):
         message = (

@@ -18,7 +18,7 @@ from moot.core.inputs import Input, Say
 from moot.core.state import State
 from moot.core.team import TeamSpec
 from moot.core.transcripts import History, before_turn, preloaded
-from moot.core.variables import checked
+from moot.core.variables import checked, like
 from moot.stores import Store, Summary
 
 
@@ -65,7 +65,7 @@ def first_events(
     dry_run: bool = False,
 ) -> list[ev.Logged]:
     said, inherited = ([], {}) if history is None else preloaded(team, history)
-    log = [opening(team, chat_id(id), {**inherited, **(variables or {})}, dry_run=dry_run), *said]
+    log = [opening(team, chat_id(id), {**inherited, **like(team.variables, variables or {})}, dry_run=dry_run), *said]
     if isinstance(sent, Say):
         log += accept(team, State(log), sent) or ()
     elif sent is not None or not said:

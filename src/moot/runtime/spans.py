@@ -103,7 +103,7 @@ class Trace:
         if state.stop:
             span.set_attribute("moot.stop.reason", state.stop.reason)
         if state.waiting:
-            span.set_attribute("moot.waiting.for", state.waiting.need)
+            span.set_attribute("moot.waiting.need", state.waiting.need)
         if state.answer is not None:
             self._note_output(self._chat, state.answer)
         self._chat.end(None if self._failure is None else "failed", self._private(self._failure))

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, TypedDict, Unpack
 
 from moot.core import events as ev
-from moot.core import validate
+from moot.core import limits, validate
 from moot.core.chat import Chat
 from moot.core.errors import InputError, TeamError
 from moot.core.frozen import freeze
@@ -48,7 +49,7 @@ class Team(TeamSpec):
     def __post_init__(self) -> None:
         super().__post_init__()
         freeze(self, store=open_store(self.store))
-        found = validate.problems(self)
+        found = list(islice(validate.problems(self), limits.MISTAKES))
         if len(self.roster) == len(self.members):
             found += model_problems(self._cast)
             found += self._cast.code_problems()

@@ -30,6 +30,7 @@ class Summary(Struct, frozen=True):
     updated: float
     origin: Origin | None = None
     deadline: float | None = None  # of the wait that it is in
+    dry_run: bool = False
 
     @classmethod
     def of(cls, state: State, now: float) -> Summary:
@@ -47,6 +48,7 @@ class Summary(Struct, frozen=True):
             now,
             state.started.origin,
             now + state.started.max_wait if state.waiting and state.started.max_wait else None,
+            state.started.dry_run,
         )
 
 

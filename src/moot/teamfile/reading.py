@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from moot.core.errors import KeyPath, Problem, TeamError
+from moot.core.limits import MISTAKES
 from moot.teamfile.bounds import Bounds
 from moot.teamfile.code import Code
 from moot.teamfile.document import Document
 from moot.teamfile.nodes import VALUES, Node, shortened
-
-MISTAKES = 100
 
 Spot = tuple[str, int]  # a file as the user would name it, and a line; 0 for the whole file
 

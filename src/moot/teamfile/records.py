@@ -8,10 +8,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from moot.core.errors import Problem
+from moot.core.limits import MISTAKES
 from moot.core.team import keyword
 from moot.teamfile import hints
 from moot.teamfile.nodes import Node, quoted, shortened
-from moot.teamfile.reading import BAD, MISTAKES, Place
+from moot.teamfile.reading import BAD, Place
 from moot.teamfile.shapes import Schema, Shape
 
 EXTENSION = "x-"  # keys for the user's own ends, such as holding anchors

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from moot.core.errors import InputError, Problem, TeamError
+from moot.core.limits import MISTAKES
 from moot.core.members import Agent, Function, Member
 from moot.core.team import Source, keyword
 from moot.runtime.team import Team
@@ -22,7 +23,7 @@ from moot.teamfile.masking import masked
 from moot.teamfile.member_keys import COMMON, KIND, KINDS
 from moot.teamfile.nodes import UnreadableError
 from moot.teamfile.outline import meant_as_team
-from moot.teamfile.reading import BAD, MISTAKES, Place, Reading
+from moot.teamfile.reading import BAD, Place, Reading
 from moot.teamfile.records import Key, Record
 from moot.teamfile.shapes import TEXT, Either, Named, Schema, Table, Then
 from moot.teamfile.values import VARIABLE, VARIABLES
