@@ -63,7 +63,7 @@ manager: {select: round_robin, max_turns: 2, stall: false}
 """,
     "outer": """
 members:
-  inner: {kind: team, file: echo.yaml}
+  inner: {team: echo.yaml}
 manager: {select: round_robin, stop: {after: inner}}
 """,
     "talk": """

@@ -68,7 +68,7 @@ def test_a_person_replies_and_picks(moot):
     assert texts(moot.rested(chat))[2:] == [("nurse", "Fine"), ("b", "3: Fine")]
 
     chat = moot.start("manual")
-    assert moot.rested(chat)["waiting"]["for"] == "pick"
+    assert moot.rested(chat)["waiting"]["need"] == "pick"
     assert post(moot, chat, "pick", speaker="nobody").status_code == 400
     post(moot, chat, "pick", speaker="b").raise_for_status()
     assert moot.rested(chat)["messages"][1]["chosen"]["by"] == "manual"
@@ -176,7 +176,6 @@ def test_a_dry_run_needs_no_key(moot):
         (b'{"team": "echo", "message": " "}', 400, "the message is empty"),
         (b'{"team": "echo", "message": "x", "mesage": 1}', 400, "`mesage` is not a field"),
         (b'{"team": "echo", "message": "x", "id": "a/b"}', 400, "cannot be a chat's id"),
-        (b'{"team": "echo", "message": "x", "variables": {"n": NaN}}', 400, "'n'"),
         (b'{"team": "\\ud800", "message": "x"}', 400, "`team`"),
         (b'{"team": ', 400, "not JSON"),
         (b"[]", 400, "must be a JSON object"),

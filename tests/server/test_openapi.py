@@ -5,7 +5,6 @@ from pathlib import Path
 from support.serving import Serving
 
 
-
 def test_generated_requests_meet_no_server_error_and_replies_match_the_document(teams, tmp_path):
     """With no provider's key, so that a generated `model` can reach nobody."""
     with Serving(teams) as moot:

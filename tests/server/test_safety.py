@@ -39,7 +39,7 @@ def test_the_run_only_token_reaches_only_its_own_chats(moot):
             allowed.add(f"{method} {path}")
     assert allowed == {
         "GET /health", "GET /ready", "GET /metrics", "GET /api/session", "GET /api/teams", "POST /api/chats",
-        "GET /v1/models", "POST /v1/chat/completions",
+        "GET /api/schema", "GET /v1/models", "POST /v1/chat/completions",
     }  # fmt: skip
     assert moot.app.post("/api/chats", json={"team": "echo", "message": "Private", "id": others}).status_code == 409
     assert moot.app.post("/api/chats", json={"team": "talk", "message": "x", "model": "local"}).status_code == 403

@@ -12,6 +12,7 @@ import uvicorn
 from fastapi import FastAPI
 
 _SHUTDOWN_SECONDS = 5
+_IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that theirs is never found closed
 
 
 def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> None:
@@ -25,6 +26,7 @@ def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> 
             await super().shutdown(sockets)
 
     _allow_many_sockets()
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does this only for sockets that it makes
     config = uvicorn.Config(
         app,
         log_config=None,
@@ -32,6 +34,7 @@ def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> 
         server_header=False,
         ws="none",
         lifespan="on",
+        timeout_keep_alive=_IDLE_SECONDS,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     signal.signal(signal.SIGTERM, lambda *_: None)  # uvicorn raises it again when it is done, and that end is orderly

@@ -93,6 +93,7 @@ class Summary(TypedDict):
     updated: float
     origin: Origin | None
     deadline: float | None
+    dry_run: bool
 
 
 class Chats(TypedDict):
@@ -155,18 +156,14 @@ class ToolCall(TypedDict):
     arguments: Any
 
 
-Waiting = TypedDict(
-    "Waiting",
-    {
-        "on": str,
-        "for": Literal["reply", "pick", "approval", "outcome"],
-        "why": str,
-        "number": int,
-        "candidates": list[str],
-        "member": str | None,
-        "call": ToolCall | None,
-    },
-)
+class Waiting(TypedDict):
+    on: str
+    need: Literal["reply", "pick", "approval", "outcome"]
+    why: str
+    number: int
+    candidates: list[str]
+    member: str | None
+    call: ToolCall | None
 
 
 class Chat(TypedDict):
