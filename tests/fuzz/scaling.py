@@ -1,6 +1,6 @@
 """Checks that ten times the input costs each parser about ten times the CPU. It is timed, so it is run by hand:
 
-cd tests && python -m fuzz.scaling [text] [streams]
+cd tests && python -m fuzz.scaling [text] [teams] [streams]
 """
 
 import asyncio
@@ -13,6 +13,9 @@ from fuzz.streams import chat_on, events_of, response, sse
 from fuzz.texts import PARSERS, PIECES
 from support.replies import Say
 from support.teams import agent, team_of
+
+from moot.core.words import mentioned
+from moot.selectors.reading import read_choice
 
 WORST = 25  # times the cost, for ten times the size; a quadratic parser comes to 100
 FLOOR = 0.02  # seconds, under which a ratio is noise
@@ -81,9 +84,20 @@ def text_cases():
             yield f"{name}: {(start, middle, end)!a}", parse, texts
 
 
+def team_cases():
+    """Here it is the number of members that grows."""
+    rosters = [tuple(f"member {number}" for number in range(count)) for count in (50, 500)]
+    for piece in ("next: x\n", "member ", "@member ", "@MEMBER_49 "):
+        yield f"choice: {piece!a}", lambda names, text=piece * 1000: read_choice(text, names, ()), rosters
+        yield f"mention: {piece!a}", lambda names, text=piece * 1000: mentioned(text, names), rosters
+
+
 def stream_cases():
     for name, make in STREAMS.items():
         yield name, lambda sent: asyncio.run(chat_on(*sent)), [make(2_000), make(20_000)]
+
+
+CASES = {"text": text_cases, "teams": team_cases, "streams": stream_cases}
 
 
 def cost(parse, given):
@@ -94,13 +108,13 @@ def cost(parse, given):
 
 def main(kinds):
     count, slow = 0, 0
-    for kind in kinds or ("text", "streams"):
-        for name, parse, (small, large) in {"text": text_cases, "streams": stream_cases}[kind]():
+    for kind in kinds or CASES:
+        for name, parse, (small, large) in CASES[kind]():
             count += 1
             if (after := cost(parse, large)) > FLOOR:
                 before, after = min(cost(parse, small), cost(parse, small)), min(after, cost(parse, large))
                 slow += after > WORST * before
-                if after > WORST * before or kind == "streams":
+                if after > WORST * before or kind != "text":
                     print(f"{name}: {before * 1000:.1f} ms, then {after * 1000:.0f} ms ({after / before:.0f} times)")
     print(f"{slow} of {count} inputs grew more than {WORST} times")
     return bool(slow)

@@ -87,11 +87,11 @@ async def test_a_chat_ends_in_order_and_streams_what_it_keeps(answer, reply):
     team = team_of(
         *members, select=["mention", "auto"], model=Scripted(answer), stop=stop.says("APPROVED"), max_turns=3
     )
-    shown = {}
+    shown = ""
     async for event in team.stream("Go."):
-        if event.type in ("token", "discard"):
-            shown[event.turn] = shown.get(event.turn, "") + event.text if event.type == "token" else ""
+        if event.type == "drafted":
+            assert shown.strip() == event.text.strip()
+        if event.type in ("token", "discard", "drafted"):
+            shown = shown + event.text if event.type == "token" else ""
     assert event.chat.status == "finished"
     assert set(speakers(event.chat)) <= set(NAMES)
-    for message in event.chat.messages[1:]:
-        assert shown.get(message.turn, "").strip() == message.text.strip()

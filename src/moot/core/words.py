@@ -10,6 +10,7 @@ from typing import NamedTuple
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where their words end.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _LETTER = f"[^\\W_{_UNSPACED}]"
+_EDGE = f"(?!(?<={_LETTER}){_LETTER})"  # not inside a word
 _FENCE = re.compile(r"^([ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?)(`{3,}+|~{3,}+)([^`\n]*+)$", re.MULTILINE)
 _CLAUSE_END = re.compile(r"[.!?;:,\n—–。！？；：，]| - |\b(?:but|so|therefore|hence|thus)\b", re.IGNORECASE)
 _NEGATION = re.compile(
@@ -141,26 +142,31 @@ class Names:
     """Finds names in any letter case, with spaces, hyphens and underscores alike. The longest name wins."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self._names = sorted(names, key=len, reverse=True)
-        self._pattern = re.compile("|".join(f"({self._spelling(name)})" for name in self._names), re.IGNORECASE)
+        self._spellings = {name: self._spelling(name) for name in sorted(names, key=len, reverse=True)}
+        # Not a group and edges for each name: groups make a search quadratic, and edges are slow to compile.
+        any_name = "|".join(self._spellings.values())
+        self._pattern = re.compile(rf"{_EDGE}(?i:{any_name}){_EDGE}(?!\\?[_-]{_LETTER})")
+        self._name = lru_cache(maxsize=1024)(self._spelled)
 
     @staticmethod
     def _spelling(name: str) -> str:
         parts = [re.escape(part) for part in re.split(r"[\s_-]+", name) if part] or [re.escape(name)]
-        return _whole(r"[\s_\\-]{0,3}".join(parts), name) + rf"(?!\\?[_-]{_LETTER})"
+        return r"[\s_\\-]{0,3}".join(parts)
 
-    def _name(self, match: re.Match[str]) -> str:
-        return match[0] if match[0] in self._names else self._names[(match.lastindex or 1) - 1]
+    def _spelled(self, text: str) -> str:
+        if text in self._spellings:
+            return text
+        return next(name for name, spelling in self._spellings.items() if re.fullmatch(spelling, text, re.IGNORECASE))
 
     def at(self, text: str, position: int) -> tuple[str, int] | None:
         """The name that starts here, and where it ends."""
         match = self._pattern.match(text[position : position + 400])
-        return match and (self._name(match), position + match.end())
+        return match and (self._name(match[0]), position + match.end())
 
     def within(self, text: str) -> Iterator[tuple[str, int, int]]:
         for match in self._pattern.finditer(text):
             if not re.fullmatch(f"{_LETTER}[_-]", text[max(0, match.start() - 2) : match.start()]):
-                yield self._name(match), match.start(), match.end()
+                yield self._name(match[0]), match.start(), match.end()
 
 
 @lru_cache(maxsize=256)

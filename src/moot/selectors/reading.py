@@ -16,6 +16,7 @@ import msgspec
 from moot.core import words
 
 _LONGEST = 20_000
+_MOST_TRIED = 30  # JSON objects, or labels
 _KEY = r"(?:next[ _-]?)?(?:speaker|agent|member|role)|next|name|choice|selected|selection|answer"
 _JSON_KEY = re.compile(rf"(?:selected_|chosen_)?(?:{_KEY})", re.IGNORECASE)
 _LABELLED = re.compile(
@@ -74,7 +75,8 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
         for label in _LABELLED.finditer(text)
         if not _PAST.search(text[max(0, label.start() - 12) : label.start()])
     ]
-    for label in sorted(labels, key=lambda label: (not label[0].lower().startswith("next"), -label.start())):
+    labels.sort(key=lambda label: (not label[0].lower().startswith("next"), -label.start()))
+    for label in labels[:_MOST_TRIED]:
         if name := _exactly(label[1], options) or _in_prose(label[1], members).name:
             return Reading(name)
     opening, *rest = re.split(r"[.:,;(\n]| [-–—] ", text.strip(), maxsplit=1)
@@ -85,7 +87,7 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
 
 def _json_answers(text: str) -> Iterator[tuple[str, str]]:
     decoder, end = json.JSONDecoder(strict=False), 0
-    for brace in list(re.finditer(r"\{\s*\"", text))[-30:]:
+    for brace in list(re.finditer(r"\{\s*\"", text))[-_MOST_TRIED:]:
         if brace.start() >= end:
             with contextlib.suppress(ValueError, RecursionError):
                 found, end = decoder.raw_decode(text, brace.start())
