@@ -14,6 +14,7 @@ _ADDRESS = re.compile(
     r"""|(?P<model>(?<=base_url: )http[^\s,}]+|(?<=base_url=")http[^"]+:(?:8080|11434)[^"]*)"""
     r"|(?P<host>(?<=--host )\S+)"
     r"|(?P<before>--port[ =]|\bport=|127\.0\.0\.1:|localhost:)(?P<port>\d+)"
+    r"|\b(?P<number>\d{4,5})\b"
 )
 
 
@@ -39,9 +40,6 @@ class Services:
         self.models = stack.enter_context(AnyModel())
         self._ports = defaultdict(free_port)
 
-    def port(self, written):
-        return self._ports[int(written)]
-
     def swap(self, code):
         return _ADDRESS.sub(self._ours, code)
 
@@ -55,7 +53,9 @@ class Services:
                 return self.models.url
             case "host":
                 return "127.0.0.1"
-        return f"{address['before']}{self.port(address['port'])}"
+            case "number":  # perhaps a port that the page has named before
+                return str(self._ports.get(int(address[0]), address[0]))
+        return f"{address['before']}{self._ports[int(address['port'])]}"
 
     @functools.cached_property
     def _database(self):

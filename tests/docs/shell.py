@@ -20,7 +20,7 @@ from moot.models.providers import PROVIDERS
 PATIENCE = 120
 _USUAL_PORTS = {"moot serve": next(option.default for option in serve.params if option.name == "port"), "uvicorn": 8000}
 # A command that has other checks, or that sets up a service for which the test has its own.
-_NOT_RERUN = r"(?:pip install|python bootstrap\.py|python bench/|temporal server start-dev|createdb )"
+_NOT_RERUN = r"(?:pip install|python bootstrap\.py|python bench/|temporal server start-dev|initdb |pg_ctl |createdb )"
 _SERVICE = r"(?:\w+=\S* +)*(?:moot serve|moot worker|uvicorn) "
 _APART = re.compile(rf"^((?:{_NOT_RERUN}|{_SERVICE}).*)", re.MULTILINE)
 _PRELUDE = """curl() { command curl --fail "$@"; }; trap 'for job in $(jobs -p); do kill $job; done' EXIT"""
