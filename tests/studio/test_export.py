@@ -19,6 +19,17 @@ WITHOUT_EXTRAS = (
     "import sys; sys.modules.update(fastapi=None, starlette=None, uvicorn=None); from moot.cli import main; main()"
 )
 
+# It keeps scrolling, so nothing is drawn unless it is in sight.
+DRAG_INTO_THE_UNDRAWN = """async (box) => {
+    const block = [...box.querySelectorAll(".block")].at(-20)
+    block.scrollIntoView()
+    for (let frame = 0; !block.textContent; frame++) {
+        if (frame > 100) throw new Error("it stayed blank")
+        box.scrollTop += 1
+        await new Promise(requestAnimationFrame)
+    }
+}"""
+
 
 def show(store, *options):
     command = [sys.executable, "-c", WITHOUT_EXTRAS, "show", *options, "--store", store]
@@ -89,6 +100,7 @@ def test_any_turn_of_a_long_chat_can_be_reached(page, tmp_path):
     page.locator("[role=slider]").click()  # finding by role is slow in so long a page
     expect(page.locator("article:focus")).to_contain_text(re.compile(r"Message (99\d|100\d)\."))
     expect(page.locator("article:focus")).to_be_in_viewport()
+    page.locator(".transcript-scroll").evaluate(DRAG_INTO_THE_UNDRAWN)
     page.locator(".transcript-latest").click()
     expect(page.locator(".ending")).to_be_in_viewport()
 

@@ -2,7 +2,7 @@
 
 import { Users } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Notice } from "../ui";
 import { Disclosure } from "./Disclosure";
 import type { Entry, Turn } from "./entries";
@@ -13,6 +13,7 @@ import "./transcript.css";
 
 const BLOCK = 10;
 const PAUSE = 30; // milliseconds between two blocks that nobody is looking at
+const QUIET = 400; // and after any scrolling, which comes first
 
 // Blocks out of sight are still drawn in the end, so that the browser's search and screen readers find them.
 const undrawn = new Set<() => void>();
@@ -22,8 +23,15 @@ function drawNext(): void {
   const [draw] = undrawn;
   if (draw) undrawn.delete(draw);
   draw?.();
-  timer = undrawn.size ? setTimeout(drawNext, PAUSE) : undefined;
+  if (undrawn.size) timer = setTimeout(drawNext, PAUSE);
 }
+
+function postpone(): void {
+  clearTimeout(timer);
+  if (undrawn.size) timer = setTimeout(drawNext, QUIET);
+}
+
+addEventListener("scroll", postpone, { capture: true, passive: true });
 
 function Item({ entry, chat }: { entry: Entry; chat: Chat }) {
   return useMemo(() => <EntryView entry={entry} chat={chat} />, [entry, entry.version]);
@@ -33,15 +41,16 @@ function Block({ entries, chat, needed }: { entries: Entry[]; chat: Chat; needed
   const ref = useRef<HTMLDivElement>(null);
   const [reached, setReached] = useState(needed);
   const drawn = reached || needed;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const draw = () => setReached(true);
     if (drawn) return draw();
-    const watcher = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && draw());
-    if (ref.current) watcher.observe(ref.current);
+    const block = ref.current;
+    const nearing = (event: Event) => (event as ContentVisibilityAutoStateChangeEvent).skipped || draw();
+    block?.addEventListener("contentvisibilityautostatechange", nearing);
     undrawn.add(draw);
-    timer ??= setTimeout(drawNext, 10 * PAUSE);
+    postpone();
     return () => {
-      watcher.disconnect();
+      block?.removeEventListener("contentvisibilityautostatechange", nearing);
       undrawn.delete(draw);
     };
   }, [drawn]);
