@@ -32,11 +32,6 @@ def store(request, tmp_path):
         yield None if request.param == "memory" else tmp_path / "chats.db"
 
 
-def pytest_collection_modifyitems(items):
-    # It counts on a chat's being claimed within one pass of the event loop, and would otherwise wait for ever.
-    items[:] = [item for item in items if item.name != "test_a_chat_has_one_writer[postgres]"]
-
-
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI allows no skipped test: {report.longrepr}"

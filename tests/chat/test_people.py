@@ -56,6 +56,7 @@ async def test_messages_sent_mid_turn_wait_for_its_end(store):
     await held.speaking.wait()
     await elsewhere(team, store).send("x", Say("One.", speaker="Bob"))
     await elsewhere(team, store).send("x", Say("Two.", speaker="Ann"))
+    await asyncio.sleep(0.5)  # for the news to come from another connection
     held.release.set()
     assert [m.text for m in (await running).messages] == ["Go.", "re: Go.", "One.", "Two.", "re: Two."]
 

@@ -101,15 +101,16 @@ async def test_a_member_may_be_skipped_on_error():
 
 
 async def test_a_chat_has_one_writer(store):
-    release = asyncio.Event()
+    speaking, release = asyncio.Event(), asyncio.Event()
 
     async def held(chat):
+        speaking.set()
         await release.wait()
         return "Once."
 
     team = team_of(held, max_turns=1, store=store)
     running = asyncio.create_task(team.run("Go.", id="x"))
-    await asyncio.sleep(0)
+    await speaking.wait()
     other = team_of(held, store=store) if store else team
     with pytest.raises(BusyError):
         await other.run(chat="x")

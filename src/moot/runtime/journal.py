@@ -43,6 +43,7 @@ class Go:
     until: Callable[[State], bool] | None = None  # leaves the chat as it is once this holds
     outer: Journal | None = None  # of the team around this one
     patience: float = 1.0  # seconds to wait for another claim to end, as that of a stream just closed soon will
+    posted: Input | None = None  # mail that the caller has just sent, which another holder may have taken in
     take_over: bool = False  # ends another claim, rather than wait for it
     # Given by a supervisor, which will run the chat again. The chat is left running once this holds, and also when
     # the task is cancelled or the store fails.

@@ -103,7 +103,8 @@ class _Run:
         """Takes in what the caller sent, or else resumes. True if the caller cancelled."""
         journal, state, sent = self.journal, self.journal.state, self._go.sent
         stopped_short = state.stop is not None and state.stop.reason not in ev.COMPLETE
-        if self._go.leaving and sent is None and state.stop and state.stop.reason in ("cancelled", "error"):
+        asked = sent is not None or self._go.resume or self._go.posted in self._inbox.mail.values()
+        if not asked and state.stop and state.stop.reason in ("cancelled", "error"):
             return True  # only a person sets such a chat going again, whatever mail it was left with
         goes_on = sent is not None or (self._go.resume and (stopped_short or state.stop is None))
         if goes_on and not (state.started.dry_run or isinstance(sent, Cancel) or self._go.until):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import shutil
 
 from moot.core import events as ev
@@ -11,7 +10,6 @@ from moot.core.errors import StoreError
 from moot.core.state import State
 from moot.core.turns import RUN_CODE
 from moot.stores import Store
-from moot.stores.base import NESTED, UnknownChatError
 
 
 async def delete_chat(store: Store, chat: str) -> None:
@@ -25,11 +23,12 @@ async def delete_chat(store: Store, chat: str) -> None:
 
 async def _that_ran_code(store: Store, chat: str) -> list[Chat]:
     """This chat and those nested in it, where they ran code. A log that cannot be read can still be deleted."""
-    found: list[Chat] = []
-    with contextlib.suppress(UnknownChatError, StoreError):
-        log = await store.read(chat)
-        if any(isinstance(event, ev.ToolStarted) and event.call.name == RUN_CODE for event in log):
-            found.append(Chat(State(log)))
-        for turn in {event.turn for event in log if isinstance(event, ev.Chosen)}:
-            found += await _that_ran_code(store, f"{chat}{NESTED}{turn}")
-    return found
+    try:
+        logs = [parcel.events for parcel in await store.pack(chat)]
+    except StoreError:
+        return []
+    return [Chat(State(log)) for log in logs if any(map(_runs_code, log))]
+
+
+def _runs_code(event: ev.Logged) -> bool:
+    return isinstance(event, ev.ToolStarted) and event.call.name == RUN_CODE

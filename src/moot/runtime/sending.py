@@ -8,26 +8,30 @@ from moot.core import events as ev
 from moot.core.accept import accept
 from moot.core.errors import BusyError
 from moot.core.inputs import Approve, Input, Refuse, Say
+from moot.core.members import USER
 from moot.core.state import State
 from moot.runtime.cast import Cast
 from moot.runtime.journal import Go
 from moot.runtime.loop import advance
 
 
-async def send(cast: Cast, state: State, sent: Input, key: str | None = None) -> bool:
+async def send(cast: Cast, state: State, sent: Input, id: str | None = None) -> bool:
     """True if something else is running the chat, and will take this in. Otherwise it is taken in here."""
-    sent = pinned(sent, state.waiting)
+    chat, sent = state.started.id, pinned(sent, state.waiting)
     if isinstance(sent, Say) and sent.speaker is None:
-        sent = replace(sent, speaker=state.waiting.on if state.waiting else "user")
-    accept(cast.team, state, sent)
-    await cast.store.post(state.started.id, sent, key)
-    return not await take_in(cast, state.started.id)
+        sent = replace(sent, speaker=state.waiting.on if state.waiting else USER)
+    if id is None or not await cast.store.posted(chat, id):
+        accept(cast.team, state, sent)
+        await cast.store.post(chat, sent, id)
+    return not await take_in(cast, chat, posted=sent)
 
 
-async def take_in(cast: Cast, chat: str, *, resume: bool = False, patience: float = 0) -> bool:
+async def take_in(
+    cast: Cast, chat: str, *, posted: Input | None = None, resume: bool = False, patience: float = 0
+) -> bool:
     """Applies a chat's mail and takes no step. False if something else holds the chat."""
     try:
-        await advance(cast, cast.store, chat, Go(resume=resume, until=lambda _: True, patience=patience))
+        await advance(cast, cast.store, chat, Go(resume=resume, posted=posted, until=lambda _: True, patience=patience))
     except BusyError:
         return False
     return True

@@ -78,11 +78,14 @@ class Team(TeamSpec):
         """`run` as events, ending with a `Result`. Leaving early cancels the chat, which can be resumed."""
         return events_of(lambda listener: self._run(message, options, listener))
 
-    async def send(self, chat: str | Chat, message: str | Input) -> bool:
-        """Sends to a chat without running it. True if something else is running it, and will take this in."""
+    async def send(self, chat: str | Chat, message: str | Input, *, id: str | None = None) -> bool:
+        """Sends to a chat without running it. True if something else is running it, and will take this in.
+
+        What is sent again with the same `id` counts once.
+        """
         state = State(await self._store.read(_id_of(chat)))
         sent = pinned(_input(message), chat.waiting) if isinstance(chat, Chat) else _input(message)
-        return await send(self._cast, state, sent)
+        return await send(self._cast, state, sent, id)
 
     async def chat(self, id: str) -> Chat:
         return Chat(State(await self._store.read(id)))

@@ -65,16 +65,13 @@ class Desk:
         forked = branch(await self.team_of(started), log, at, speaker, id)
         return await self._open(forked, origin, started.max_wait, named=id is not None)
 
-    async def send(self, chat: str, sent: Input, key: str | None = None) -> None:
-        """What is sent again with the same `key` counts once."""
+    async def send(self, chat: str, sent: Input, id: str | None = None) -> None:
+        """What is sent again with the same `id` counts once."""
         state = State(await self.store.read(outermost(chat)))
         cast = (await self.team_of(state.started))._cast
-        if key is not None and await self.store.posted(chat, key):
-            if not (state.stop and state.stop.reason in ("cancelled", "error")):
-                await take_in(cast, chat)
-        else:
+        if id is None or not await self.store.posted(chat, id):
             await self.runner.admit(state.started)
-            await send(cast, state, sent, key)
+        await send(cast, state, sent, id)
         await self._wake(chat)
 
     async def resume(self, chat: str) -> None:
