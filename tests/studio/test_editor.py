@@ -157,6 +157,12 @@ def test_arrows_are_drawn_edited_and_removed_and_comments_survive(page, open_tea
     save(page, file)
     assert file.read_text() == with_handoff
 
+    button(page, "Connect from writer").press("Enter")
+    offer(page, "Rule").click()
+    button(page, "Undo").click()
+    expect(page.get_by_role("heading", name="Who speaks next")).to_be_visible()
+    expect(button(page, "Saved")).to_be_visible()
+
 
 def test_every_setting_of_the_manager_has_a_field(page, open_team, axe):
     file = open_team()

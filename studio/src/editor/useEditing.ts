@@ -1,5 +1,5 @@
 // Turns a draft and its latest check into what the canvas and the forms work with.
-import { useMemo, useState } from "preact/hooks";
+import { useMemo, useRef, useState } from "preact/hooks";
 import type { Routing } from "../api";
 import { toast } from "../ui";
 import { graphOf } from "./canvas/graph";
@@ -48,6 +48,15 @@ export function useEditing(draft: Draft, checked: Checked, editing: boolean, onS
     return { team: shown, graph: graphOf(shown, routing) };
   }, [checked, String(base)]);
 
+  // An arrow's paths hold only while the changes are made from its own page. After undo or typed YAML it is looked up again.
+  const ownText = useRef(draft.text);
+  const redrawn = drawn.graph.links.find(({ from, to }) => from === selection.link?.from && to === selection.link.to);
+  const stale = selection.link && ownText.current !== draft.text;
+  const current = useMemo(
+    () => (stale ? { path: selection.path, link: redrawn } : selection),
+    [selection, stale && redrawn],
+  );
+
   const { errors, warnings } = checked.report;
   const all = [
     ...errors.map((one): Finding => ({ ...one, tone: "danger" })),
@@ -62,12 +71,15 @@ export function useEditing(draft: Draft, checked: Checked, editing: boolean, onS
   function change(how: (team: Table) => Table, where = "") {
     try {
       draft.change((root) => put(root, base, how(teamAt(root, scope))), where);
+      ownText.current = draft.text;
+      if (stale) setSelection(current);
     } catch (error) {
       if (!(error instanceof RewriteError)) throw error;
       toast(`${error.message} Make this change under YAML.`, "warn");
     }
   }
   function go(to: string[], selected: Selection = { path: [] }) {
+    ownText.current = draft.text;
     setScope(to);
     setSelection(selected);
     onSelect();
@@ -89,7 +101,7 @@ export function useEditing(draft: Draft, checked: Checked, editing: boolean, onS
       .filter(({ path }) => startsWith(path, base))
       .map((one) => ({ ...one, path: one.path.slice(base.length) })),
     links: drawn.graph.links,
-    selection,
+    selection: current,
     select: (selected) => go(scope, selected),
     get: (path) => get(team, path),
     set: (path, value, typing) => change((data) => put(data, path, value), typing ? JSON.stringify(path) : ""),
