@@ -11,7 +11,7 @@ from moot.core.inputs import Approve, Cancel, Pick, Refuse, Say
 from moot.core.members import MCP, Agent, Executor, Function, Handoff, Human, Reply, Tool
 from moot.core.messages import Message
 from moot.core.model import Model
-from moot.core.ports import Usage
+from moot.core.ports import Completion, ToolCall, Usage
 from moot.core.selectors import Choice
 from moot.core.team import Manager
 from moot.runtime.team import Team
@@ -19,9 +19,10 @@ from moot.stores import StoreLike
 from moot.tools.base import Context
 
 __all__ = [
-    "MCP", "Agent", "Approve", "BusyError", "Cancel", "Chat", "ChatError", "Choice", "Context", "Executor", "Function",
-    "Handoff", "Human", "InputError", "Manager", "Message", "Model", "ModelError", "MootError", "Pick", "Refuse",
-    "Reply", "Say", "StoreError", "Team", "TeamError", "Tool", "Usage", "events", "load", "select", "stop",
+    "MCP", "Agent", "Approve", "BusyError", "Cancel", "Chat", "ChatError", "Choice", "Completion", "Context",
+    "Executor", "Function", "Handoff", "Human", "InputError", "Manager", "Message", "Model", "ModelError", "MootError",
+    "Pick", "Refuse", "Reply", "Say", "StoreError", "Team", "TeamError", "Tool", "ToolCall", "Usage", "events", "load",
+    "select", "stop",
 ]  # fmt: skip
 
 

@@ -259,8 +259,10 @@ async def test_expressions(expression, holds):
 
 async def test_an_expression_that_meets_the_wrong_type_fails_the_chat():
     team = team_of("a", select=rule(when="vars.n > 1", to="a"), variables={"n": 0})
-    with pytest.raises(ChatError, match=r"vars\.n > 1"):
+    with pytest.raises(InputError, match="variable 'n': give a number"):
         await team.run("Go.", variables={"n": "many"})
+    with pytest.raises(ChatError, match=r"vars\.n > 1"):
+        await team.run("Go.", history={"messages": [], "variables": {"n": "many"}})
 
 
 async def test_a_dry_run_walks_the_routing_with_no_model_or_code():

@@ -20,6 +20,7 @@ COMMANDS = {
     "send": "moot.cli.resume:send",
     "cancel": "moot.cli.resume:cancel",
     "serve": "moot.cli.serve:serve",
+    "worker": "moot.cli.worker:worker",
     "chats": "moot.cli.browse:chats",
     "show": "moot.cli.browse:show",
     "delete": "moot.cli.browse:delete",
