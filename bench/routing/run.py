@@ -131,6 +131,7 @@ async def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="dev")
     parser.add_argument("--shuffles", type=int, default=3)
+    parser.add_argument("--quick", action="store_true", help="clinc and sgd, one shuffle, no slips; writes nothing")
     parser.add_argument("--json", type=Path, default=HERE / "results.json")
     parser.add_argument("--chart", type=Path, default=HERE.parent.parent / "docs" / "img" / "learning-curve.svg")
     options = parser.parse_args()
@@ -141,6 +142,11 @@ async def main():
         }
     except OSError as error:
         parser.error(f"cannot read {error.filename}: {error.strerror}")
+    if options.quick:
+        for name, (members, cases) in sets.items():
+            print(name)
+            await measure(members, cases, 0, 1)
+        return
     sets["workflow (synthetic)"] = workflow.MEMBERS, workflow.cases(3000)
     results = {}
     for slips in (0, 0.05):

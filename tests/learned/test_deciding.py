@@ -98,7 +98,7 @@ async def test_shadow_only_guesses(desk):
 
 async def test_learns_from_people(desk):
     desk = desk(["learned", "manual"], model=None)
-    for text, topic in desk.requests(24):
+    for text, topic in desk.requests(30):
         chat = await desk.team.run(text)
         if chat.waiting:
             await desk.team.run(Pick(topic), chat=chat)

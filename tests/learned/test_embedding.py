@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 
+import onnx
 import pytest
 from support.server import Server
 
@@ -36,6 +37,21 @@ async def test_lessons_outlive_a_change_of_model(desk, tmp_path):
     changed = desk([select.learned(model=MULTILINGUAL), "auto"], store=tmp_path / "db")
     chosen = await changed.settled("Die App stürzt ab")
     assert (chosen.speaker, chosen.by) == ("billing", "learned")
+
+
+async def test_the_default_model_runs_shortened_and_a_changed_copy_runs_whole(desk, tmp_path):
+    await desk().ask("Fetch the model")
+    default = cache.entry(select.learned().model, "embedding")
+    changed = shutil.copytree(default, tmp_path / "changed") / "model_quantized.onnx"
+    model = onnx.load(changed)
+    model.doc_string = "Edited."
+    onnx.save(model, changed)
+    short, whole = (embedding.Embedder(folder, folder / changed.name) for folder in (default, changed.parent))
+    assert short.digest != whole.digest
+    assert short.embed("My parcel is late") @ whole.embed("My parcel is late") < 0.95
+    for one in (short, whole):
+        parcel, delivery, moon = map(one.embed, ["My parcel is late", "Delayed package", "Jupiter has many moons"])
+        assert abs(parcel @ moon - one.floor) < 0.25 < parcel @ delivery - one.floor
 
 
 async def test_a_folder_is_found_beside_the_team_file(desk, tmp_path):
@@ -105,6 +121,6 @@ import sys, moot, moot.cli.learned
 from moot.selectors.learned import Learner
 team = moot.Team([moot.Human("a"), moot.Human("b")], moot.Manager(select="learned"))
 Learner(team, team.store).require()
-print({"numpy", "onnxruntime", "tokenizers", "huggingface_hub"} & set(sys.modules))
+print({"numpy", "onnx", "onnxruntime", "tokenizers", "huggingface_hub"} & set(sys.modules))
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"

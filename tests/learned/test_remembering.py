@@ -101,4 +101,4 @@ async def test_processes_at_once(desk, tmp_path):
     command = [sys.executable, "-c", script, str(tmp_path / "db")]
     children = [subprocess.Popen(command, cwd=Path(__file__).parent) for _ in range(2)]
     assert [child.wait(120) for child in children] == [0, 0]
-    assert (await desk(store=tmp_path / "db").settled(LATE, "shipping")).by == "learned"
+    assert (await desk(store=tmp_path / "db").settled(*desk.requests(15)[0])).by == "learned"

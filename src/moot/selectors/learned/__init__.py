@@ -33,7 +33,7 @@ __all__ = ["Learner"]
 
 T = TypeVar("T")
 
-_PACKAGES = ("huggingface_hub", "numpy", "onnxruntime", "safetensors", "threadpoolctl", "tokenizers")
+_PACKAGES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "threadpoolctl", "tokenizers")
 _INSTALL = 'In moot\'s folder, run: pip install ".[learned]"'
 
 

@@ -6,6 +6,7 @@ been judged without it, and its probabilities hold for messages not yet seen.
 
 from __future__ import annotations
 
+import math
 import re
 import zlib
 from collections.abc import Sequence
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_BUCKETS = 2048
+_BUCKETS = 4096
 _SHARPNESS, _WORDS = 2.0, 0.4  # of the kernel: how fast meaning fades, and what shared words add
-_NOISE, _STALE_NOISE = 0.25, 1.0
+_NOISE, _STALE_NOISE = 0.15, 1.0
 _OVERRULES = 0.6  # a fresh lesson this similar to a stale one, with another answer, replaces it
 _SLIPS = 0.01  # share of lessons taken to be the teacher's mistakes
 _SCALES = np.array([10, 10, 5, 3, 10, 5])  # bring `_signals` to a like size
@@ -49,36 +50,44 @@ class Guess(NamedTuple):
 
 
 def words_of(text: str) -> Array:
-    """Hashed words and stems. They catch the names and jargon that an embedding blurs."""
+    """Hashed words, and their runs of four letters. They catch the names and jargon that an embedding blurs."""
     words = re.findall(r"\w+", text.lower())
-    terms = words + [f"{word[:4]}*" for word in words if len(word) > 4]
-    return np.array(sorted({zlib.crc32(term.encode()) % _BUCKETS for term in terms}), dtype=np.intp)
+    terms = words + [f" {word} "[at : at + 4] for word in words for at in range(max(1, len(word) - 1))]
+    return np.array(list({zlib.crc32(term.encode()) % _BUCKETS for term in terms}), dtype=np.intp)
 
 
 class Classifier:
-    def __init__(self, examples: Sequence[Example], choices: int) -> None:
-        self._choices = choices
-        self._examples = examples = _without_overruled(examples)
+    """`floor` is the cosine of unrelated texts, which is moved to 0."""
+
+    def __init__(self, examples: Sequence[Example], choices: int, floor: float) -> None:
+        def group(example: Example) -> int:
+            # A stay ("yes, please") says little about the member's subject, and much about staying with any member.
+            return choices if example.choice == example.point.previous else example.choice
+
+        self._choices, self._floor = choices, floor
+        self._examples = examples = sorted(_without_overruled(examples, floor), key=group)
         points, kinds = [example.point for example in examples], np.array([example.kind for example in examples])
-        self._vectors = np.stack([point.vector for point in points])
-        self._labels = np.array([example.choice for example in examples])
-        # A stay ("yes, please") says little about the member's subject, and much about staying with any member.
-        self._stays = self._labels == [point.previous for point in points]
-        groups = np.where(self._stays, choices, self._labels)
-        self._by_group = np.argsort(groups)
-        self._groups, self._starts = np.unique(groups[self._by_group], return_index=True)
+        labels, groups = np.array([example.choice for example in examples]), np.array(list(map(group, examples)))
+        self._groups, self._starts = np.unique(groups, return_index=True)
+        self._rows = [np.flatnonzero(labels == choice) for choice in range(choices)]
+        self._stays = np.flatnonzero(groups == choices)
         self._descriptions = np.flatnonzero(kinds == "description")
+        self._described = labels[self._descriptions]
+        self._vectors = np.stack([point.vector for point in points])
 
-        bags = np.zeros((len(points), _BUCKETS), np.float32)
-        for row, point in enumerate(points):
-            bags[row, point.words] = 1
-        self._rarity = np.log((len(points) + 1) / (bags.sum(0) + 0.5)).astype(np.float32)
-        self._bags = np.ascontiguousarray(_unit(bags * self._rarity).T)  # by word, as a guess reads them
+        counts = np.bincount(np.concatenate([point.words for point in points]), minlength=_BUCKETS)
+        self._rarity = np.log((len(points) + 1) / (counts + 0.5)).astype(np.float32)
+        self._bags = np.zeros((_BUCKETS, len(points)), np.float32)  # by word, as a guess reads them
+        for column, point in enumerate(points):
+            self._bags[point.words, column] = self._bag(point)
 
-        cosines = self._vectors @ self._vectors.T
+        cosines = _cosines(self._vectors, self._vectors.T, floor)
         noise = np.where(kinds == "stale", _STALE_NOISE, _NOISE).astype(np.float32)
-        inverse = np.linalg.inv(_kernel(cosines, self._bags.T @ self._bags) + np.diag(noise))
-        targets = np.column_stack([np.eye(choices)[self._labels], self._stays]).astype(np.float32)
+        shared = self._bags[counts > 1]  # most words are in one example or none
+        overlap = shared.T @ shared
+        np.fill_diagonal(overlap, 1)
+        inverse = np.linalg.inv(_kernel(cosines, overlap) + np.diag(noise))
+        targets = np.column_stack([np.eye(choices)[labels], groups == choices]).astype(np.float32)
         self._coefficients = inverse @ targets
 
         self._weights = _FIRST_WEIGHTS
@@ -87,33 +96,37 @@ class Classifier:
             np.fill_diagonal(cosines, 0)
             asked = [points[row] for row in fresh]
             signals = self._signals(asked, cosines[fresh], held_out[fresh])
-            self._weights = _calibrate(signals, self._allowed(asked), self._labels[fresh])
+            self._weights = _calibrate(signals, self._allowed(asked), labels[fresh])
 
     def guess(self, point: Point, among: Sequence[int]) -> Guess:
-        cosines = self._vectors @ point.vector
-        overlap = _unit(self._rarity[point.words]) @ self._bags[point.words]
+        cosines = _cosines(self._vectors, point.vector, self._floor)
+        overlap = self._bag(point) @ self._bags[point.words]
         predicted = _kernel(cosines, overlap) @ self._coefficients
         signals = self._signals([point], cosines[None], predicted[None])
-        chances = _softmax(signals @ self._weights, self._allowed([point]))[0]
-        choice = max(among, key=chances.tolist().__getitem__)
-        alike = np.flatnonzero((self._labels == choice) | (self._stays & (choice == point.previous)))
+        chances = _softmax(signals @ self._weights, self._allowed([point]))[0].tolist()
+        choice = max(among, key=chances.__getitem__)
+        alike = np.concatenate([self._rows[choice], self._stays]) if choice == point.previous else self._rows[choice]
         if not alike.size:
-            return Guess(choice, float(chances[choice]), 0.0, "nothing")
+            return Guess(choice, chances[choice], 0.0, "nothing")
         nearest = alike[cosines[alike].argmax()]
-        return Guess(choice, float(chances[choice]), float(cosines[nearest]), self._examples[nearest].source)
+        return Guess(choice, chances[choice], float(cosines[nearest]), self._examples[nearest].source)
+
+    def _bag(self, point: Point) -> Array:
+        """The weights of its words, at unit length."""
+        weights: Array = self._rarity[point.words]
+        return weights / (math.sqrt(weights @ weights) or 1)
 
     def _signals(self, points: Sequence[Point], cosines: Array, predicted: Array) -> Array:
         """What speaks for each choice, by point, choice and signal."""
         signals = np.zeros((len(points), self._choices, len(_SCALES)))
         like = np.zeros((len(points), self._choices + 1))
-        like[:, self._groups] = np.maximum.reduceat(cosines[:, self._by_group], self._starts, axis=1).clip(0)
-        stay = np.array([[point.previous] for point in points]) == np.arange(self._choices)
-        signals[:, self._labels[self._descriptions], 0] = cosines[:, self._descriptions]
+        like[:, self._groups] = np.maximum(np.maximum.reduceat(cosines, self._starts, axis=1), 0)
+        signals[:, self._described, 0] = cosines.take(self._descriptions, axis=1)
         signals[..., 1] = like[:, :-1]  # the nearest example that brought the member in
         signals[..., 2] = predicted[:, :-1]
-        signals[..., 3] = stay
-        signals[..., 4] = stay * like[:, -1:]
-        signals[..., 5] = stay * predicted[:, -1:]
+        for row, point in enumerate(points):
+            if point.previous >= 0:
+                signals[row, point.previous, 3:] = 1, like[row, -1], predicted[row, -1]
         return np.asarray(signals * _SCALES)
 
     def _allowed(self, points: Sequence[Point]) -> Array:
@@ -124,12 +137,12 @@ class Classifier:
         return allowed
 
 
-def _without_overruled(examples: Sequence[Example]) -> list[Example]:
+def _without_overruled(examples: Sequence[Example], floor: float) -> list[Example]:
     fresh = [example for example in examples if example.kind == "fresh"]
     vectors = np.array([example.point.vector for example in fresh])
 
     def overruled(old: Example) -> bool:
-        cosines = vectors @ old.point.vector
+        cosines = _cosines(vectors, old.point.vector, floor)
         new = fresh[int(cosines.argmax())]
         both_stay = new.choice == new.point.previous and old.choice == old.point.previous
         return bool(cosines.max() >= _OVERRULES) and new.choice != old.choice and not both_stay
@@ -155,15 +168,14 @@ def _calibrate(signals: Array, allowed: Array, labels: Array) -> Array:
     return weights
 
 
+def _cosines(rows: Array, columns: Array, floor: float) -> Array:
+    return np.asarray((rows @ columns - floor) / (1 - floor))
+
+
 def _kernel(cosines: Array, overlap: Array) -> Array:
     return np.asarray(np.exp(_SHARPNESS * (cosines - 1)) + _WORDS * overlap)
 
 
 def _softmax(scores: Array, allowed: Array) -> Array:
     scores = np.where(allowed, scores, -np.inf)
-    powers = np.exp(scores - scores.max(-1, keepdims=True))
-    return np.asarray(powers / powers.sum(-1, keepdims=True))
-
-
-def _unit(rows: Array) -> Array:
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9))
+    return np.asarray(np.exp(scores - np.logaddexp.reduce(scores, -1, keepdims=True)))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import hashlib
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer
 
 from moot.core.errors import ModelError
@@ -18,6 +18,7 @@ from moot.models.local import cache, hub, sources
 from moot.models.local.progress import Progress
 from moot.selectors.learned.bert import Bert
 from moot.selectors.learned.classifier import Array
+from moot.selectors.learned.graph import Graph
 from moot.selectors.learned.lessons import TEXT_CHARS
 
 _HEAD, _TAIL = 86, 42  # tokens kept of a long message, which states its topic first and its conclusion last
@@ -29,13 +30,39 @@ _loaded: dict[str, Embedder] = {}
 _outages: dict[str, tuple[float, str]] = {}
 
 
+class _Tuning(NamedTuple):
+    shortcuts: Mapping[str, str] = {}
+    floor: float = 0.0  # the cosine of unrelated texts
+
+
+# By digest, so that a copy is tuned too and a changed file is not. The default model routes as well without its fourth
+# and fifth layers and the second half of its sixth, though all its cosines then run higher.
+_TUNINGS = {
+    "4983ca6cca2d": _Tuning(
+        {
+            "/encoder/layer.4/output/LayerNorm/Add_1_output_0": "/encoder/layer.2/output/LayerNorm/Add_1_output_0",
+            "/encoder/layer.5/output/Add_output_0": "/encoder/layer.5/attention/output/LayerNorm/Add_1_output_0",
+            **{  # a single text has no padding to mask
+                f"/encoder/layer.{n}/attention/self/Add_output_0": f"/encoder/layer.{n}/attention/self/Div_output_0"
+                for n in range(6)
+            },
+        },
+        floor=0.2,
+    )
+}
+
+
 class Embedder:
+    """`digest` changes whenever the vectors would."""
+
     def __init__(self, folder: Path, weights: Path) -> None:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._run = _onnx(weights) if weights.suffix == ".onnx" else Bert(weights, folder / "config.json")
         with weights.open("rb") as file:
             file.seek(weights.stat().st_size // 2)
-            self.digest = hashlib.sha256(file.read(1 << 20)).hexdigest()[:12]  # any training changes every part
+            digest = _digest(file.read(1 << 20))  # any training changes every part
+        shortcuts, self.floor = _TUNINGS.get(digest, _Tuning())
+        self.digest = _digest(f"{digest} {shortcuts}".encode()) if shortcuts else digest
+        self._run = Graph(weights, shortcuts) if weights.suffix == ".onnx" else Bert(weights, folder / "config.json")
         self.embed("Hello.")  # so that a model of another kind fails here
 
     def embed(self, text: str) -> Array:
@@ -43,22 +70,11 @@ class Embedder:
         ids = self._tokenizer.encode(clip(text, 2 * TEXT_CHARS), padding=None, truncation=None).ids or [0]
         kept = ids if len(ids) <= _HEAD + _TAIL else ids[:_HEAD] + ids[-_TAIL:]
         vector = np.einsum("td->d", self._run(np.array(kept, np.int64)))
-        return np.asarray(vector / np.linalg.norm(vector), np.float32)
+        return np.asarray(vector / np.sqrt(vector @ vector), np.float32)
 
 
-def _onnx(path: Path) -> Callable[[Array], Array]:
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4  # its errors are raised as well
-    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-    wanted, output = [one.name for one in session.get_inputs()], session.get_outputs()[0].name
-
-    def run(ids: Array) -> Array:
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return np.asarray(session.run([output], {name: given[name][None] for name in wanted})[0][0])
-
-    return run
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]
 
 
 def load(name: str, base: Path, progress: Progress) -> Embedder:

@@ -19,8 +19,9 @@ from moot.selectors.learned.embedding import Embedder
 from moot.selectors.learned.lessons import Lesson, Pages, Question, briefing_of, choices_of, decode
 from moot.selectors.learned.trust import Standing, Verdict
 
-_REFIT = 0.06  # once a speaker's lessons have grown by this share
+_REFIT = 0.1  # once a speaker's lessons have grown by this share
 _MOST_TOPICS = 16
+_MOST_TEXTS = 2048
 
 
 class _Fit(NamedTuple):
@@ -42,7 +43,7 @@ class Judge:
         self._points: dict[int, Point] = {}
         self._standings: dict[str, Standing] = {}
         self._fits: dict[str, _Fit] = {}
-        self._latest: dict[str, Array] = {}  # vectors of texts that may soon come back as lessons
+        self._latest: dict[str, Array] = {}  # vectors of texts that may come back, as lessons or from another chat
 
     def one_thread(self) -> AbstractContextManager[object]:
         """At these sizes, BLAS's other threads would only spin."""
@@ -97,7 +98,7 @@ class Judge:
 
     def _vector(self, text: str) -> Array:
         if text not in self._latest:
-            if len(self._latest) >= 256:
+            if len(self._latest) >= _MOST_TEXTS:
                 del self._latest[next(iter(self._latest))]
             self._latest[text] = self._embedder.embed(text)
         return self._latest[text]
@@ -113,7 +114,8 @@ class Judge:
         stale = count - len(fresh)
         if fit is None or fit.stale != stale or count - fit.lessons > _REFIT * len(fresh):
             examples = [*self._given, *self._taught(speaker, standing)]
-            fit = self._fits[speaker] = _Fit(Classifier(examples, len(self._choices)), count, stale)
+            classifier = Classifier(examples, len(self._choices), self._embedder.floor)
+            fit = self._fits[speaker] = _Fit(classifier, count, stale)
         return fit.classifier
 
     @cached_property
