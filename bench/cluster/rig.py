@@ -101,6 +101,14 @@ class Site(contextlib.AsyncExitStack):
         self.http = await self.enter_async_context(session)
         return self
 
+    async def __aexit__(self, kind, *rest):
+        if kind:
+            kept = Path(tempfile.mkdtemp(prefix="moot-bench-logs-"))
+            for name, process in {"server": self.server, **self.workers}.items():
+                (kept / name).write_text(process.log)
+            print(f"The logs of the server and the workers are in {kept}", flush=True)
+        return await super().__aexit__(kind, *rest)
+
     def _environment(self, name):
         return {"BENCH_CALLER": name, "BENCH_LEDGER": str(self.ledger)}
 
@@ -141,7 +149,7 @@ class Site(contextlib.AsyncExitStack):
         return found
 
 
-async def until(condition, what, seconds=180):
+async def until(condition, what, seconds=600):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         if time.monotonic() > deadline:

@@ -8,6 +8,7 @@ import argparse
 import asyncio
 import os
 import platform
+import signal
 import sys
 import time
 from pathlib import Path
@@ -43,6 +44,7 @@ def read_options():
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
     parser.add_argument("--chats", type=at_least(12), default=1000, help="in the storm (1000)")
     parser.add_argument("--heartbeat", type=at_least(1), metavar="SECONDS", help="in the storm (moot's default)")
+    parser.add_argument("--model-seconds", type=float, default=1, help="that a call takes, in the storm (1)")
     parser.add_argument("--turns", type=at_least(1), default=5000, help="of the long chat (5000)")
     parser.add_argument("--wakes", type=at_least(1), default=1000, help="of the chat that waits (1000)")
     parser.add_argument("--lengths", type=at_least(1), nargs="+", default=[20, 200, 1000], help="turns, for the cost")
@@ -51,6 +53,7 @@ def read_options():
 
 
 def main():
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what it started is ended too
     options, findings, began = read_options(), [], time.monotonic()
     with Rig() as rig:
         for name in dict.fromkeys(options.only):

@@ -15,9 +15,9 @@ async def measure(rig, options):
     flags = ["--temporal-heartbeat", str(options.heartbeat)] if options.heartbeat else []
     async with Site(rig, *flags) as site:
         await site.add_workers(3)
-        rig.model.seconds = 0.2
+        rig.model.seconds = options.model_seconds
         storm, began = Storm(site, options.chats), time.monotonic()
-        async with asyncio.timeout(options.chats + 300), asyncio.TaskGroup() as group:
+        async with asyncio.timeout(2 * options.chats + 300), asyncio.TaskGroup() as group:
             group.create_task(storm.play_the_user())
             await storm.blow(group)
         took = Finding(f"{options.chats:,} chats of 7 turns through the storm", f"{time.monotonic() - began:.0f} s")
@@ -71,7 +71,7 @@ class Storm:
             if not waiting or (id, waiting["number"]) in self._answered:
                 return
             self._answered.add((id, waiting["number"]))
-            if waiting["for"] == "reply":
+            if waiting["need"] == "reply":
                 await self.site.say(id, turn)
                 return
             again = self.approved.total() <= self.refused.total()

@@ -12,8 +12,8 @@ BENCH = Path(__file__).parents[2] / "bench/cluster"
 
 
 def test_the_storm():
-    command = [sys.executable, BENCH / "run.py", "--only", "storm", "--chats", "24", "--heartbeat", "3"]
-    ran = subprocess.run(command, capture_output=True, text=True, check=False)
+    options = "--only storm --chats 24 --heartbeat 3 --model-seconds 0.1".split()
+    ran = subprocess.run([sys.executable, BENCH / "run.py", *options], capture_output=True, text=True, check=False)
     assert ran.returncode == 0, ran.stdout + ran.stderr
     assert "| Chats that ended with each turn exactly once | 24 of 24 | met |" in ran.stdout
 
