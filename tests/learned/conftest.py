@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from moot import Function, Manager, Team
-from moot.runtime import team
+from moot.runtime import opening, team
 from moot.testing import Scripted
 
 ABOUT = {"billing": "Invoices and refunds", "shipping": "Parcels and deliveries", "tech": "Bugs and crashes"}
@@ -62,5 +62,6 @@ def desk():
 @pytest.fixture(autouse=True)
 def same_audits(monkeypatch):
     """Audits are drawn from each chat's seed."""
-    opening, seeds = team.opening, itertools.count()
-    monkeypatch.setattr(team, "opening", lambda *args, **named: replace(opening(*args, **named), seed=next(seeds)))
+    started, seeds = opening.opening, itertools.count()
+    for module in opening, team:
+        monkeypatch.setattr(module, "opening", lambda *args, **more: replace(started(*args, **more), seed=next(seeds)))

@@ -188,3 +188,23 @@ def test_bad_requests_are_told_what_to_change(moot, body, status, said):
     response = moot.http.post("/api/chats", content=body)
     assert response.status_code == status
     assert said in response.json()["error"]["message"]
+
+
+def test_a_correction_teaches_learned_at_once(moot):
+    (moot.folder / "desk.yaml").write_text(
+        """
+members:
+  billing: {function: "parts.py:echo", description: Invoices and refunds}
+  shipping: {function: "parts.py:echo", description: Parcels and deliveries}
+manager: {select: learned, stop: {after: [billing, shipping]}}
+"""
+    )
+
+    def speaker():
+        return moot.rested(moot.start("desk", "What does postage cost?"))["messages"][1]["speaker"]
+
+    chat = moot.start("desk", "What does postage cost?")
+    for right in ("billing", "shipping", "billing"):
+        moot.rested(chat)
+        assert post(moot, chat, "corrections", turn=1, speaker=right).json()["taught"]
+        assert speaker() == right

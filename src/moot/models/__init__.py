@@ -1,7 +1,6 @@
-"""Turns a model's settings into something that answers requests. Only `Completion` and `ToolCall` are public."""
+"""Turns a model's settings into something that answers requests."""
 
-from moot.core.ports import Completion, ToolCall
 from moot.models.checks import problems
 from moot.models.connecting import connect, priced
 
-__all__ = ["Completion", "ToolCall", "connect", "priced", "problems"]
+__all__ = ["connect", "priced", "problems"]

@@ -37,7 +37,7 @@ async def correct(desk: Desk, chat: str, turn: int, speaker: str) -> tuple[str, 
     teaches = team.manager.learned is not None and not (state.started.dry_run and state.last.speaker != USER)
     if teaches:
         team._cast.learner.require()
-        await team._cast.learner.learn(state, chosen)
+        await team._cast.learner.learn(state, chosen, corrects=True)
     return file, teaches
 
 

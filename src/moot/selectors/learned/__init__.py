@@ -73,12 +73,12 @@ class Learner:
         why = f"learned {reason or 'would have decided'}: {verdict.choice or 'nobody'}, {verdict.evidence}"
         return [ev.Passed(step.entry, f"in shadow, {why}" if shadow else why, guess=verdict.choice or None)]
 
-    async def learn(self, state: State, chosen: ev.Chosen) -> None:
+    async def learn(self, state: State, chosen: ev.Chosen, *, corrects: bool = False) -> None:
         """Remembers a decision by `auto` or a person. Any other stands for `auto` having found that nobody fits."""
         choice = chosen.speaker if chosen.by in ("auto", "manual") else NOBODY
         question = Question.of(self._team, state, (*chosen.candidates, choice))
         try:
-            lesson = await self._ask(lambda judge: judge.lesson(question, choice))
+            lesson = await self._ask(lambda judge: judge.lesson(question, choice, corrects))
         except ModelError as error:
             if error.fault != "outage":
                 raise

@@ -62,6 +62,8 @@ class Judge:
         for number in sorted(pages.stored.keys() - known.keys()):
             lesson = decode(pages.stored[number])
             if lesson and lesson.choice in self._index:
+                if lesson.corrects:
+                    self._overrule(lesson.question)
                 self._lessons[lesson.question.speaker][number] = lesson
                 self._standings.pop(lesson.question.speaker, None)
 
@@ -73,7 +75,7 @@ class Judge:
         guess = classifier.guess(point, [self._index[name] for name in among or self._choices])
         return Verdict(self._choices[guess.choice], *guess[1:], self._standings[speaker])
 
-    def lesson(self, question: Question, choice: str) -> Lesson:
+    def lesson(self, question: Question, choice: str, corrects: bool) -> Lesson:
         verdict, settings = self.verdict(question), self._team.manager.learned
         return Lesson(
             question,
@@ -85,7 +87,13 @@ class Judge:
             sure=verdict.sure,
             trusted=verdict.standing.trusted,
             shadow=bool(settings and settings.shadow),
+            corrects=corrects,
         )
+
+    def _overrule(self, asked: Question) -> None:
+        known = self._lessons[asked.speaker].items()
+        self._forget({n for n, old in known if (old.question.chat, old.question.turn) == (asked.chat, asked.turn)})
+        self._fits.pop(asked.speaker, None)
 
     def _forget(self, numbers: set[int]) -> None:
         self._latest.clear()

@@ -52,6 +52,7 @@ class Lesson(Struct, frozen=True):
     sure: bool
     trusted: bool
     shadow: bool
+    corrects: bool = False  # a person's word, after the fact, which replaces other lessons on that turn
     format: int = _FORMAT
 
     @property

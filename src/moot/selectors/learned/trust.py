@@ -22,6 +22,7 @@ class Standing:
 
     `fresh` numbers the lessons since the team last changed, or since the teacher began to overrule it. Those since a
     miss are `held` until the doubt is settled: learned at once, they would make it unsure and so end the test early.
+    Corrections are no part of the test, as people correct only misses.
     """
 
     fresh: tuple[int, ...]
@@ -33,7 +34,7 @@ class Standing:
     @classmethod
     def of(cls, lessons: Mapping[int, Lesson], briefing: str) -> Standing:
         current = {number: lesson for number, lesson in lessons.items() if lesson.briefing == briefing}
-        tests = {number: lesson for number, lesson in current.items() if lesson.sure}
+        tests = {number: lesson for number, lesson in current.items() if lesson.sure and not lesson.corrects}
         doubt, backed_off, onset, since = 0.0, False, 0, 0
         for number, lesson in tests.items():
             onset = onset if doubt else number
@@ -43,7 +44,7 @@ class Standing:
             elif not doubt:
                 backed_off = False
         in_question = doubt and not backed_off and current[onset].trusted
-        held = tuple(number for number in current if number >= onset) if in_question else ()
+        held = tuple(n for n, lesson in current.items() if n >= onset and not lesson.corrects) if in_question else ()
         held = held if len(held) <= _MOST_HELD else ()
         fresh = tuple(number for number in current if number >= since and number not in held)
         audits = sum(number >= since and lesson.trusted for number, lesson in tests.items())
