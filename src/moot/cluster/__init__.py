@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from moot.cluster.settings import Temporal
 from moot.core.errors import InputError, UnavailableError
+from moot.core.extras import missing_extra
 
 if TYPE_CHECKING:
     from moot.cluster.client import Cluster
@@ -26,5 +27,4 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if (error.name or "").startswith("moot"):
             raise
-        fix = 'In moot\'s folder, run: pip install ".[postgres,temporal]"'
-        raise InputError(f"Temporal needs the `temporal` extra. {fix}") from None
+        raise InputError(missing_extra("Temporal", "temporal", "postgres")) from None

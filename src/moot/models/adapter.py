@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from moot.core.errors import Fault, ModelError
+from moot.core.extras import missing_extra
 from moot.core.model import Model
 from moot.core.ports import Item, ToolCall
 from moot.models import wire
@@ -24,9 +25,7 @@ try:
     from pydantic_ai.models import ModelRequestParameters, infer_model
     from pydantic_ai.tools import ToolDefinition
 except ImportError:
-    raise ModelError(
-        "model", 'pydantic-ai models need the `providers` extra. In moot\'s folder, run: pip install ".[providers]"'
-    ) from None
+    raise ModelError("model", missing_extra("a pydantic-ai model", "providers")) from None
 
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _FAULTS: dict[type[Exception], Fault] = {

@@ -6,6 +6,7 @@ import os
 import re
 
 from moot.core.errors import InputError
+from moot.core.extras import missing_extra
 from moot.stores.base import Claim, Shown, Store, Summary
 from moot.stores.memory import MemoryStore
 
@@ -41,6 +42,5 @@ def _postgres(url: str) -> Store:
     try:
         from moot.stores.postgres import store_at
     except ImportError:
-        fix = 'In moot\'s folder, run: pip install ".[postgres]"'
-        raise InputError(f"a Postgres store needs the `postgres` extra. {fix}") from None
+        raise InputError(missing_extra("a Postgres store", "postgres")) from None
     return store_at(url)

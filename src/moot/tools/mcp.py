@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import from_json
 
 from moot.core.errors import InputError, MootError, suggest
+from moot.core.extras import missing_extra
 from moot.core.members import MCP, Reply
 from moot.core.ports import ToolSpec
 from moot.tools.base import Context, Runnable, ToolError
@@ -18,7 +19,7 @@ from moot.tools.mcp_address import Address, address_of
 try:
     from moot.tools import mcp_link
 except ImportError as error:
-    raise InputError('MCP servers need the `mcp` extra. In moot\'s folder, run: pip install ".[mcp]"') from error
+    raise InputError(missing_extra("an MCP server", "mcp")) from error
 
 if TYPE_CHECKING:
     from mcp import types

@@ -11,13 +11,13 @@ from importlib.util import find_spec
 from typing import Any
 
 from moot.core.errors import ModelError
+from moot.core.extras import broken_extra, missing_extra
 from moot.models.local.progress import Progress
 from moot.models.local.settings import Settings, split_options
 
 __all__ = ["Endpoint", "require", "serve"]
 
-_PACKAGES = ("gguf", "huggingface_hub", "numpy", "platformdirs", "xllamacpp")
-_INSTALL = 'In moot\'s folder, run: pip install ".[local]"'
+_PACKAGES = ("gguf", "huggingface_hub", "numpy", "xllamacpp")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ _starting = threading.Lock()  # one start at a time, so that progress bars never
 def require() -> None:
     """Raises `ModelError` unless the `local` extra is installed."""
     if not all(find_spec(package) for package in _PACKAGES):
-        raise ModelError("model", f"Local models need the `local` extra. {_INSTALL}")
+        raise ModelError("model", missing_extra("a local model", "local"))
 
 
 async def serve(name: str, options: Mapping[str, Any]) -> Endpoint:
@@ -82,7 +82,7 @@ def _start(name: str, settings: Settings, progress: Progress) -> None:
     try:
         from moot.models.local import server, sources
     except ImportError as error:
-        raise ModelError("model", f"The `local` extra does not load: {error}. {_INSTALL}") from error
+        raise ModelError("model", broken_extra("local", error)) from error
     try:
         path = sources.resolve(name, settings.file, progress)
         progress.check()

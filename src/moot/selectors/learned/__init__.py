@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, TypeVar
 from moot.core import events as ev
 from moot.core.choosing import conclude
 from moot.core.errors import InputError, ModelError
+from moot.core.extras import broken_extra, missing_extra
 from moot.core.members import END, USER
 from moot.core.selectors import Auto, Choice, Learned
 from moot.core.stage import Stage
@@ -34,7 +35,6 @@ __all__ = ["Learner"]
 T = TypeVar("T")
 
 _PACKAGES = ("huggingface_hub", "numpy", "onnx", "onnxruntime", "safetensors", "threadpoolctl", "tokenizers")
-_INSTALL = 'In moot\'s folder, run: pip install ".[learned]"'
 
 
 @cache
@@ -53,7 +53,7 @@ class Learner:
 
     def require(self) -> None:
         if not all(find_spec(package) for package in _PACKAGES):
-            raise InputError(f"`learned` in `select` needs the `learned` extra. {_INSTALL}")
+            raise InputError(missing_extra("`learned` in `select`", "learned"))
 
     async def consult(self, stage: Stage, step: Consult) -> list[ev.Logged]:
         team, state, shadow = self._team, stage.state, self._settings.shadow
@@ -126,7 +126,7 @@ class Learner:
         try:
             from moot.selectors.learned import embedding, judge
         except ImportError as error:
-            raise InputError(f"The `learned` extra does not load: {error}. {_INSTALL}") from error
+            raise InputError(broken_extra("learned", error)) from error
         source = self._team.source
         base = Path(source.path).parent if source else Path()
         return judge.Judge(self._team, embedding.load(self._settings.model, base, progress))
