@@ -8,6 +8,8 @@ from pathlib import Path
 
 from fastapi import APIRouter, Request
 from starlette.responses import FileResponse, Response
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 from typing_extensions import TypedDict
 
 from moot import studio
@@ -18,8 +20,24 @@ from moot.server.errors import refusal
 from moot.service import metrics
 
 STATIC = Path(studio.__file__).with_name("static")
+# Python's guess follows the Windows registry, where a script is often `text/plain`, which a browser will not run.
+_MEDIA_TYPES = {
+    ".css": "text/css; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+    ".txt": "text/plain; charset=utf-8",
+    ".woff2": "font/woff2",
+}
 
 router = APIRouter(tags=["server"])
+
+
+class Assets(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["content-type"] = _MEDIA_TYPES.get(Path(path).suffix, "application/octet-stream")
+        return response
 
 
 class Health(TypedDict):
@@ -36,7 +54,7 @@ class Session(TypedDict):
 
 @router.get("/", include_in_schema=False)
 async def studio_page() -> Response:
-    return FileResponse(STATIC / "index.html")
+    return FileResponse(STATIC / "index.html", media_type=_MEDIA_TYPES[".html"])
 
 
 @router.get("/health")

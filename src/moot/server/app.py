@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 
 from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
-from starlette.staticfiles import StaticFiles
 
 from moot.core.errors import InputError
 from moot.core.events import Origin
@@ -57,7 +56,7 @@ def create_app(
     app.state.streams, app.state.start = life.streams, life.start
     for routes in about, teams, chats, completions:
         app.include_router(routes.router, responses=RESPONSES)
-    app.mount("/assets", StaticFiles(directory=about.STATIC / "assets"))
+    app.mount("/assets", about.Assets(directory=about.STATIC / "assets"))
     handle_errors(app)
     origins = [origin.rstrip("/") for origin in _several(allow_origins)]
     app.add_middleware(Guard, tokens=tokens, hosts=_several(allow_hosts), origins=origins)
