@@ -13,6 +13,7 @@ from moot.core.events import Waiting
 from moot.core.inputs import Approve, Input, Pick, Refuse, Say
 from moot.core.members import END
 
+_END_OF_INPUT = "Ctrl-Z, then Enter," if sys.platform == "win32" else "Ctrl-D"
 _YES = re.compile(r"(?:y|yes|approve)[.!]?", re.IGNORECASE)
 _NO = re.compile(r"(?:n|no|refuse)(?:[\s.,:;!]+(.*))?", re.IGNORECASE | re.DOTALL)
 
@@ -47,7 +48,7 @@ def ask(screen: Screen, waiting: Waiting) -> Input:
         return _decide(screen, waiting)
     if waiting.need == "pick":
         return _pick(screen, (*waiting.candidates, END))
-    screen.line("ask", one_line(f"Reply as {waiting.on}"), "bold", "(Ctrl-D leaves the chat waiting)")
+    screen.line("ask", one_line(f"Reply as {waiting.on}"), "bold", f"({_END_OF_INPUT} leaves the chat waiting)")
     return Say(read_line(screen))
 
 

@@ -20,7 +20,9 @@ from moot.core.members import Executor
 _LANGUAGES = {"python": "python", "py": "python", "python3": "python", "sh": "sh", "bash": "sh", "shell": "sh"}
 _FILENAME = re.compile(r"\s*# filename:[ \t]*(\S.*?)\s*$", re.MULTILINE)
 _TIMED_OUT = re.compile(r"\n?\[stopped: the time limit[^\n]*\]\s*\Z")
-_SAVE = "import pathlib; p = pathlib.Path({!r}); p.parent.mkdir(parents=True, exist_ok=True); p.write_text({!r})"
+_SAVE = (
+    "import pathlib; p = pathlib.Path({!a}); p.parent.mkdir(parents=True, exist_ok=True); p.write_text({!a}, 'utf-8')"
+)
 _FRESH = "each run starts a fresh process, and leaves only the files that its code writes"
 _NO_EFFECT = ("container_name", "auto_remove", "stop_container")
 _LEFT_OUT = {
