@@ -1,0 +1,77 @@
+"""What users stored with a release opens, whole, in every later one. The files in stored/ are never made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import msgspec
+import psycopg
+import pytest
+from support.postgres import emptied
+
+from moot import Agent, Approve, Function, Manager, Team, Tool, stop
+from moot.selectors.learned.lessons import decode
+from moot.stores import open_store
+from moot.testing import Scripted
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir() if path.suffix in (".db", ".sql")))
+def old(request, tmp_path):
+    """A copy of an old store, and what it held."""
+    path = STORED / request.param
+    held = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+    if path.suffix == ".db":
+        yield open_store(shutil.copy(path, tmp_path)), held
+        return
+    with emptied() as url:
+        with psycopg.connect(url, autocommit=True) as db:
+            db.execute(path.read_text(encoding="utf-8"))
+        yield open_store(url), held
+
+
+def within(now, then):
+    """`now`, less any fields that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: within(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(within, now, then))
+    return now
+
+
+def plain(value):
+    return msgspec.json.decode(msgspec.json.encode(value))
+
+
+def refund(amount: int) -> str:
+    """Pays back."""
+    return f"paid {amount}"
+
+
+def shop(store):
+    clerk = Agent("clerk", "Help.", tools=[Tool(refund, approval=True)], model=Scripted("All done."))
+    members = [clerk, Function("checker", lambda chat: "Checked.")]
+    return Team(members, Manager(select="round_robin", stop=stop.after("checker")), name="shop", store=store)
+
+
+async def test_everything_reads_as_it_was_written(old):
+    store, held = old
+    now = {
+        "listed": plain(await store.chats()),
+        "logs": {chat: plain(await store.read(chat)) for chat in held["logs"]},
+        "results": {chat: plain((await shop(store).chat(chat)).to_dict()) for chat in held["results"]},
+        "lessons": [plain(decode(one)) for one in (await store.lessons("desk"))[0].values()],
+    }
+    assert within(now, held) == held
+
+
+async def test_its_chats_go_on(old):
+    team = shop(old[0])
+    approved = await team.run(Approve(), chat="waiting")
+    assert (approved.complete, approved.messages[1].tool_calls[0].result) == (True, "paid 5")
+
+    await team.send("crashed", "Sent twice", id="once")
+    said = [message.text for message in (await team.run(chat="crashed")).messages]
+    assert (said.count("Sent twice"), said[-1]) == (1, "Checked.")
+    assert (await team.run("A new one", id="new")).complete
