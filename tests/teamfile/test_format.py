@@ -181,11 +181,11 @@ def test_the_published_schema_is_current():
 
 def test_the_schema_accepts_the_examples():
     files = [path for path in (ROOT / "examples").rglob("*") if path.suffix in (".yaml", ".yml", ".json")]
-    read = {path: YAML(typ="safe").load(path) for path in files}
+    read = {path: YAML(typ="safe", pure=True).load(path) for path in files}
     teams = {path: data for path, data in read.items() if isinstance(data, dict) and "members" in data}
     assert teams
     validator = jsonschema.Draft202012Validator(teamfile.schema())
-    teams |= {text: YAML(typ="safe").load(text) for text in (FULL, NESTED)}
+    teams |= {text: YAML(typ="safe", pure=True).load(text) for text in (FULL, NESTED)}
     assert {path: error.message for path, data in teams.items() for error in validator.iter_errors(data)} == {}
 
 
