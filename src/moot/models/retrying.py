@@ -14,8 +14,8 @@ from typing import Protocol
 from moot.core.errors import ModelError
 from moot.core.model import Model
 from moot.core.ports import ChatModel, Completion, Observer, Request, Usage
+from moot.models.cap import Cap
 from moot.models.faults import Failure
-from moot.models.gate import Gate
 from moot.models.prices import Price, price_soon
 from moot.models.reply import Call, Reply
 
@@ -32,7 +32,7 @@ LONGEST_COOL_DOWN = 600.0
 class Standing:
     """What the whole process knows about one model at one address."""
 
-    gate: Gate = field(default_factory=Gate)
+    cap: Cap = field(default_factory=Cap)
     without: frozenset[str] = frozenset()
     cool_until: float = 0.0  # 0 while it is well
 
@@ -58,7 +58,7 @@ class Link:
         self.label = model.label
         self.standing = _standings.setdefault((backend.address, model.name), Standing())
         if model.concurrency:
-            self.standing.gate.limit = min(self.standing.gate.limit, model.concurrency)
+            self.standing.cap.limit = min(self.standing.cap.limit, model.concurrency)
         self._model = model
         self._backend = backend
 
@@ -96,7 +96,7 @@ class Link:
         reply, error = Reply(call.show), None
         well = self.standing.cool_until
         pricing = self._price  # looked up while the first call is out
-        async with self.standing.gate:
+        async with self.standing.cap:
             if has_fallback and self.standing.cool_until > well:
                 raise _Overtaken("outage", f"{self.label} has just failed another call")
             started = time.monotonic()

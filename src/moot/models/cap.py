@@ -8,7 +8,7 @@ import threading
 from collections import OrderedDict
 
 
-class Gate:
+class Cap:
     def __init__(self, limit: float = math.inf) -> None:
         self.limit = limit
         self._inside = 0
