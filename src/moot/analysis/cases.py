@@ -13,9 +13,10 @@ from moot.core import events as ev
 from moot.core.errors import InputError, Problem, TeamError, suggest
 from moot.core.limits import MISTAKES
 from moot.core.members import END, USER
-from moot.core.team import TeamSpec, keyword
+from moot.core.team import TeamSpec
 from moot.core.transcripts import preloaded
 from moot.core.variables import checked
+from moot.core.words import keyword
 
 MOST_BYTES = 200_000_000
 MOST_CASES = 200_000

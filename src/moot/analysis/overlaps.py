@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -11,11 +10,6 @@ from moot.core.selectors import Rule
 from moot.core.team import TeamSpec
 
 _INDEXED = 6  # letters
-
-
-def lead(phrase: str) -> str:
-    """Letters that any match of the phrase has. Looking for them is far cheaper than compiling its pattern."""
-    return re.split(r"[\s'*]", phrase.strip(), maxsplit=1)[0][:-1]
 
 
 def wider_rules(team: TeamSpec) -> dict[int, list[int]]:
@@ -29,7 +23,7 @@ def wider_rules(team: TeamSpec) -> dict[int, list[int]]:
         likely = {at for part in parts for at in earlier.get(part, ())}
         wider[index] = [at for at in sorted(likely) if _implies(rule, rules[at])]
         for own in rule.contains or [""]:
-            earlier[lead(own.casefold())[:_INDEXED]].add(index)
+            earlier[words.lead(own.casefold())[:_INDEXED]].add(index)
     return wider
 
 

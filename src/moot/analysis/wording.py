@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 
 from moot.analysis.graph import Routing
 from moot.analysis.labels import kind_of, listed
-from moot.analysis.overlaps import lead
 from moot.core import stops, words
 from moot.core.errors import KeyPath, Problem
 from moot.core.members import USER, Agent, Executor, Member
@@ -25,7 +24,7 @@ def is_told(team: TeamSpec, member: Member, word: str) -> bool:
     if not isinstance(member, Agent):
         return False
     told = fill(f"{team.instructions}\n{member.instructions}", team.variables)
-    return lead(word) in told and bool(words.exact(word).search(told))
+    return words.lead(word) in told and bool(words.exact(word).search(told))
 
 
 def stop_words(team: TeamSpec) -> Iterator[Problem]:

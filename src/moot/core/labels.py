@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from moot.core import words
 from moot.core.members import USER
+from moot.core.reasoning import without_reasoning
 from moot.core.team import TeamSpec
 
 _BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
@@ -54,7 +55,7 @@ def _own(speaker: str) -> re.Pattern[str]:
 
 def own_words(speaker: str, reply: str) -> str:
     """A model's reply without its reasoning or a label that it gave itself."""
-    return unlabelled(speaker, words.without_reasoning(reply))
+    return unlabelled(speaker, without_reasoning(reply))
 
 
 def unlabelled(speaker: str, text: str) -> str:

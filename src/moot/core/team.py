@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
@@ -14,11 +13,7 @@ from moot.core.frozen import freeze, many, name_of, names
 from moot.core.members import END, USER, Function, Member
 from moot.core.model import ModelLike
 from moot.core.selectors import BY_NAME, Auto, Learned, Selector
-
-
-def keyword(text: str) -> str:
-    """One of moot's own words as people type it: `Round Robin` and `round-robin` are `round_robin`."""
-    return re.sub(r"[\s_-]+", "_", text.strip().lower())
+from moot.core.words import keyword
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

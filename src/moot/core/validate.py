@@ -12,8 +12,9 @@ from moot.core.credentials import names_a_variable
 from moot.core.errors import InputError, KeyPath, Problem, suggest
 from moot.core.members import END, MCP, USER, Agent, Executor, Function, Handoff, Human, Member, Tool
 from moot.core.selectors import BY_NAME, KINDS, Auto, Learned, Rule
-from moot.core.team import TeamSpec, keyword
+from moot.core.team import TeamSpec
 from moot.core.variables import PLACEHOLDER, as_json
+from moot.core.words import keyword
 
 Found = Iterator[Problem]
 

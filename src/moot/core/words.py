@@ -18,9 +18,6 @@ _NEGATION = re.compile(
     re.IGNORECASE,
 )
 _NEGATION_THEN_ASIDE = re.compile(r"(?:\bnot|n['’]t) ?(?:,[^,.\n]{1,40},|[-–—:])[ *_`\"']*$", re.IGNORECASE)
-_THINKING = "think|thinking|thought|reasoning"
-_THOUGHT_OPENS = re.compile(rf"\s*<(?:{_THINKING})>", re.IGNORECASE)
-_THOUGHT_CLOSES = re.compile(rf"</(?:{_THINKING})>", re.IGNORECASE)
 
 
 class Block(NamedTuple):
@@ -67,28 +64,9 @@ def negated(text: str, at: int) -> bool:
     return bool(_NEGATION.search(_CLAUSE_END.split(before)[-1]) or _NEGATION_THEN_ASIDE.search(before))
 
 
-def without_reasoning(text: str, *, anywhere: bool = False) -> str:
-    """Drops a model's leading reasoning, also where the server sends only the closing tag.
-
-    Such a tag must start or end a line, unless `anywhere`: within a line, a member may just be writing about it.
-    """
-    opened = _THOUGHT_OPENS.match(text)
-    closed = _THOUGHT_CLOSES.search(text) if "</" in text else None
-    if closed and (opened or _closes_unopened(text, closed, anywhere)):
-        return text[closed.end() :].lstrip()
-    return "" if opened else text
-
-
-def thinking(text: str) -> bool:
-    """Whether the text so far is reasoning that has not ended."""
-    return bool(_THOUGHT_OPENS.match(text)) and not _THOUGHT_CLOSES.search(text)
-
-
-def _closes_unopened(text: str, closed: re.Match[str], anywhere: bool) -> bool:
-    before = text[: closed.start()]
-    quoted = before.endswith(("`", '"', "'")) or before.count("```") % 2
-    placed = anywhere or before.endswith("\n") or text.startswith(("\n", "\r"), closed.end())
-    return placed and not quoted and closed[0].replace("/", "") not in before
+def keyword(text: str) -> str:
+    """One of moot's own words as people type it: `Round Robin` and `round-robin` are `round_robin`."""
+    return re.sub(r"[\s_-]+", "_", text.strip().lower())
 
 
 def clip(text: str, limit: int) -> str:
@@ -124,11 +102,15 @@ def _topic(phrase: str) -> re.Pattern[str]:
     return re.compile(_whole(pattern, stem))
 
 
+def lead(phrase: str) -> str:
+    """Letters that any match of the phrase has. Looking for them is far cheaper than compiling its pattern."""
+    return re.split(r"[\s'*]", phrase.strip(), maxsplit=1)[0][:-1]
+
+
 def contained(text: str, phrases: Sequence[str]) -> str | None:
     """The first phrase that the text holds: whole, in any letter case, perhaps as a plural."""
     folded = text.casefold()
-    # Most phrases are ruled out by their first letters, and never need a pattern.
-    likely = (phrase for phrase in phrases if re.split(r"[\s'*]", phrase.strip().casefold())[0][:-1] in folded)
+    likely = (phrase for phrase in phrases if lead(phrase.casefold()) in folded)
     return next((phrase for phrase in likely if _topic(phrase).search(folded)), None)
 
 

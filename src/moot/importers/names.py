@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from moot.core.members import END, USER
-from moot.core.team import keyword
+from moot.core.words import keyword
 
 
 def printable(text: str, limit: int = 80) -> str:

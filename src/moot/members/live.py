@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from moot.core import events as ev
-from moot.core import words
 from moot.core.errors import ModelError
 from moot.core.labels import unlabelled
 from moot.core.ports import Usage
+from moot.core.reasoning import thinking, without_reasoning
 from moot.core.stage import Meter, Stage
-from moot.core.team import keyword
+from moot.core.words import clip, keyword
 
 _LONGEST_LABEL = 400  # with its padding
 
@@ -27,10 +27,10 @@ class LiveMeter(Meter):
     def token(self, text: str) -> None:
         if not self._shown:
             self._held = (self._held + text).lstrip()
-            if words.thinking(self._held):
-                self._held = words.clip(self._held, 60)  # its opening tag, and as much of a closing one as has come
+            if thinking(self._held):
+                self._held = clip(self._held, 60)  # its opening tag, and as much of a closing one as has come
                 return
-            self._held = words.without_reasoning(self._held)
+            self._held = without_reasoning(self._held)
             text = unlabelled(self._speaker, self._held).lstrip()
             if len(self._held) < _LONGEST_LABEL and self._may_be_preamble(text):
                 return

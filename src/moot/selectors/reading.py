@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from moot.core import words
+from moot.core.reasoning import without_reasoning
 
 _LONGEST = 20_000
 _MOST_TRIED = 30  # JSON objects, or labels
@@ -61,7 +62,7 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
     with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
         if (asked := _as_asked(raw)).next in members:  # what a server that honours the schema sends
             return Reading(asked.next, _brief(asked.why))
-    text, options = words.without_reasoning(raw, anywhere=True)[-_LONGEST:], (*members, *others)
+    text, options = without_reasoning(raw, anywhere=True)[-_LONGEST:], (*members, *others)
     if answers := list(_json_answers(text)):
         value, why = answers[-1]
         return Reading(_exactly(value, options) or _in_prose(_unescaped(value), members).name, why)

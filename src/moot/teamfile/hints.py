@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Collection, Mapping
 
 from moot.core.errors import suggest
-from moot.core.team import keyword
+from moot.core.words import keyword
 from moot.teamfile.nodes import quoted
 
 # Other frameworks' words, AutoGen's above all, by our word for the same thing.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from moot.core.credentials import names_a_variable
-from moot.core.team import keyword
+from moot.core.words import keyword
 from moot.teamfile.document import parsed
 from moot.teamfile.nodes import Node, UnreadableError
 

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from moot.core.team import keyword
+from moot.core.words import keyword
 from moot.teamfile.document import parsed
 from moot.teamfile.nodes import Node, UnreadableError
 

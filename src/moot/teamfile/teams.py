@@ -11,7 +11,8 @@ from typing import Any
 from moot.core.errors import InputError, Problem, TeamError
 from moot.core.limits import MISTAKES
 from moot.core.members import Agent, Function, Member
-from moot.core.team import Source, keyword
+from moot.core.team import Source
+from moot.core.words import keyword
 from moot.runtime.team import Team
 from moot.stores import StoreLike
 from moot.teamfile import hints, values

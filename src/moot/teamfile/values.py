@@ -12,7 +12,7 @@ from moot.core.credentials import names_a_variable
 from moot.core.errors import InputError
 from moot.core.members import END, MCP, USER, Tool
 from moot.core.model import Model
-from moot.core.team import keyword
+from moot.core.words import keyword
 from moot.teamfile.code import reference, stand_in
 from moot.teamfile.reading import BAD, Place
 from moot.teamfile.shapes import FLAGS, TEXT, Either, Many, Schema, Then
