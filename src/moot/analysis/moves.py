@@ -10,11 +10,9 @@ from typing import Any, NamedTuple
 
 from moot.analysis.labels import entry_name, kind_of, stop_edge
 from moot.core import conditions, stops
-from moot.core import events as ev
 from moot.core.gate import gate_after, next_in_order
 from moot.core.members import END, USER, Human
 from moot.core.selectors import Auto, Manual, Mention, Random, RoundRobin, Rule
-from moot.core.state import State
 from moot.core.team import TeamSpec
 
 # No member's name has a space around it, so these two are never taken.
@@ -202,11 +200,7 @@ class Walk:
             return False
         if self.source != START or self._changed.intersection(_reads(rule)):
             return True
-        opening = State([ev.Started("", "", 0.0, 0, variables=dict(self._team.variables)), ev.Said(0, USER, "")])
-        try:
-            return conditions.holds(rule.when, opening)
-        except conditions.ConditionError:
-            return False
+        return conditions.holds_at_start(rule.when, self._team.variables)
 
     def _otherwise(self, pool: _Pool) -> None:
         given = self._manager.otherwise_after(self.speaker)

@@ -10,6 +10,8 @@ from typing import Any
 
 from moot.core import limits
 from moot.core.errors import MootError, suggest
+from moot.core.events import Said, Started
+from moot.core.members import USER
 from moot.core.state import State
 
 _FIXED = {"last.speaker": "STRING", "last.text": "STRING", "last.data": "DYN", "turn": "INT"}
@@ -90,3 +92,12 @@ def holds(expression: str, state: State) -> bool:
     if value is None or unset or re.search("(?i)key not found|no such (key|field)", str(value)):
         return False
     raise ConditionError(f"'{expression}' gave {value!r} rather than true or false, with {values}")
+
+
+def holds_at_start(expression: str, variables: Mapping[str, Any]) -> bool:
+    """Whether it holds after a blank opening message. One that cannot be evaluated does not."""
+    opening = State([Started("", "", 0.0, 0, variables=dict(variables)), Said(0, USER, "")])
+    try:
+        return holds(expression, opening)
+    except (ConditionError, RuntimeError, OverflowError):
+        return False

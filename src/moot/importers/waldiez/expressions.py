@@ -10,9 +10,6 @@ from collections.abc import Container
 from typing import Any
 
 from moot.core import conditions
-from moot.core import events as ev
-from moot.core.members import USER
-from moot.core.state import State
 
 _TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\$?\{\s*([^{}]*?)\s*\}|(&&?|\|\|?|!(?!=))""")
 _LOGIC = {"&": " and ", "|": " or ", "!": " not "}
@@ -42,14 +39,6 @@ def translate(expression: str, variables: dict[str, Any], secrets: Container[str
             variables.update({name: None for name in read if name not in variables})
             return cel
     raise UntranslatableError("cannot be written in CEL")
-
-
-def holds_at_start(test: str, variables: dict[str, Any]) -> bool:
-    opening: list[ev.Logged] = [ev.Started(id="", team="", at=0, seed=0, variables=variables), ev.Said(0, USER, "")]
-    try:
-        return conditions.holds(test, State(opening))
-    except (conditions.ConditionError, RuntimeError, OverflowError):
-        return False
 
 
 def both(*tests: str | None) -> str | None:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from moot.core.conditions import holds_at_start
 from moot.core.members import END, USER
 from moot.importers.draft import Entry, one_or_list, present
-from moot.importers.waldiez.expressions import both, holds_at_start
+from moot.importers.waldiez.expressions import both
 from moot.importers.waldiez.flow import Agent
 from moot.importers.waldiez.handoffs import Exits
 from moot.importers.waldiez.members import Members
