@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from moot.analysis.labels import entry_label, entry_name, kind_of, limit_labels, listed
+from moot.analysis.labels import entry_label, entry_name, keyword_of, limit_labels, listed
 from moot.analysis.moves import DEAD_END, START, Move, Walk
 from moot.analysis.overlaps import wider_rules
 from moot.core.members import END, USER, Human
@@ -75,7 +75,7 @@ def routing(team: TeamSpec) -> Routing:
         *(
             Node(name, name, "team", spread.of(name), routing(member))
             if isinstance(member, TeamSpec)
-            else Node(name, name, kind_of(member), spread.of(name))
+            else Node(name, name, keyword_of(member), spread.of(name))
             for name, member in team.roster.items()
             if name != USER
         ),

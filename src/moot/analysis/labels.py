@@ -18,15 +18,15 @@ def listed(names: Iterable[str], joint: str = "or", most: int = 8) -> str:
     return f"{', '.join(rest)} {joint} {last}" if rest else last
 
 
-def kind_of(entry: Any) -> str:
-    """An entry's keyword, which is also the `by` of its decisions."""
+def keyword_of(entry: Any) -> str:
+    """A team file's word for this kind of entry, member or budget. An entry's is also the `by` of its decisions."""
     return "function" if callable(entry) else re.sub(r"(?<=.)(?=[A-Z])", "_", type(entry).__name__).lower()
 
 
 def entry_name(index: int, entry: Any) -> str:
     if isinstance(entry, Rule):
         return f"rule {index + 1}"
-    return f"function {_function_name(entry)}" if callable(entry) else kind_of(entry)
+    return f"function {_function_name(entry)}" if callable(entry) else keyword_of(entry)
 
 
 def entry_label(index: int, entry: Any) -> str:
@@ -65,7 +65,7 @@ def _stop_test(rule: stops.StopRule) -> str:
         case stops.When():
             return rule.expression
         case stops.Tokens() | stops.Seconds():
-            return f"{rule.limit:,} {kind_of(rule)}"
+            return f"{rule.limit:,} {keyword_of(rule)}"
         case stops.Usd():
             return f"${rule.limit:g}"
         case stops.All():

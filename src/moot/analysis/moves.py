@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from moot.analysis.labels import entry_name, kind_of, stop_edge
+from moot.analysis.labels import entry_name, keyword_of, stop_edge
 from moot.core import conditions, stops
 from moot.core.gate import gate_after, next_in_order
 from moot.core.members import END, USER, Human
-from moot.core.selectors import Auto, Manual, Mention, Random, RoundRobin, Rule
+from moot.core.selectors import Auto, Learned, Manual, Mention, RoundRobin, Rule
 from moot.core.team import TeamSpec
 
 # No member's name has a space around it, so these two are never taken.
@@ -135,7 +135,7 @@ class Walk:
     def _pick(self, index: int, entry: Any, pool: _Pool) -> bool:
         """Adds what a built-in entry may pick. True if it may pass instead."""
         targets: Sequence[str] = self._ordered(pool.names)
-        by, passes = kind_of(entry), False
+        by, passes = keyword_of(entry), False
         match entry:
             case Auto() if pool.exact and len(pool.names) == 1:
                 by = "only"
@@ -148,9 +148,7 @@ class Walk:
                 targets = [*targets, USER, END]
             case Mention():
                 passes = True
-            case Random():
-                pass
-            case _:
+            case Learned():
                 passes = index + 1 < len(self._manager.selectors)
         self._add(targets, by, entry=index)
         return passes or not pool.exact

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from moot.analysis.graph import Routing
-from moot.analysis.labels import kind_of
 from moot.core import conditions, stops, words
 from moot.core.errors import KeyPath, Problem, suggest
 from moot.core.members import Agent, Executor
@@ -106,11 +105,10 @@ def _idle_in_manager(manager: Manager, graph: Routing) -> Iterator[tuple[KeyPath
 
 
 def _idle_in_members(team: TeamSpec) -> Iterator[tuple[KeyPath, str]]:
-    learns = any(kind_of(entry) == "learned" for entry in team.manager.selectors)
     if team.secrets and not has_code(team):
         yield ("secrets",), "secrets reach tools only, and no member has a tool; remove this"
     for name, member in team.roster.items():
-        if member.examples and not learns:
+        if member.examples and not team.manager.learned:
             yield ("members", name, "examples"), "only `learned` reads them; add it to `select`, or remove these"
         if isinstance(member, Agent) and not member.tools and member.max_tool_calls != Agent.max_tool_calls:
             yield ("members", name, "max_tool_calls"), f"{name} has no tools; remove this"

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from moot.analysis.graph import Routing
-from moot.analysis.labels import kind_of, listed
+from moot.analysis.labels import listed
 from moot.core import stops, words
 from moot.core.errors import KeyPath, Problem
 from moot.core.members import USER, Agent, Executor, Member
 from moot.core.prompts import roster
-from moot.core.selectors import Manual, Mention, Random, RoundRobin, Rule
+from moot.core.selectors import Auto, Learned
 from moot.core.team import TeamSpec
 from moot.core.variables import fill
 
@@ -51,14 +51,12 @@ def _untold(
 
 def descriptions(team: TeamSpec, graph: Routing) -> Iterator[Problem]:
     """Members that a model must choose between, with nothing to go on but their names."""
-    unread = (Rule, Mention, RoundRobin, Random, Manual)
-    readers = {at for at, e in enumerate(team.manager.selectors) if not (isinstance(e, unread) or callable(e))}
+    readers = {at for at, entry in enumerate(team.manager.selectors) if isinstance(entry, Auto | Learned)}
     offers = {edge.targets for edge in graph.edges if edge.entry in readers and edge.reach == "usual"}
     rivals = [names for offer in offers if len(names := team.roster.keys() & offer) > 1]
-    learns = any(kind_of(entry) == "learned" for entry in team.manager.selectors)
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, member in team.roster.items():
-        if not any(name in names for names in rivals) or (learns and member.examples):
+        if not any(name in names for names in rivals) or (team.manager.learned and member.examples):
             continue
         if gist := _gist(roster(team, (name,), team.variables).removeprefix(f"- {name}")):
             alike[gist].append(name)
