@@ -1,55 +1,24 @@
-"""The keys of models and of the manager, with its selectors and stop rules."""
+"""The keys of the manager, with its selectors and stop rules."""
 
 from __future__ import annotations
 
 import dataclasses
 import inspect
-import typing
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any
 
 from moot.core import stops
 from moot.core.members import END, USER
-from moot.core.model import Model
 from moot.core.selectors import BY_NAME, Rule
 from moot.core.team import Manager
+from moot.teamfile.model_keys import USED_MODEL
 from moot.teamfile.records import ByKey, Key, Record
-from moot.teamfile.shapes import FLAG, JSON, NUMBER, TEXT, WHOLE, Either, Many, Named, Shape, Table, Then, Word
-from moot.teamfile.values import FUNCTION, NAME, NAMES, PATH_OR_NAME, TEXTS, Repeat, local_path, name
+from moot.teamfile.shapes import FLAG, JSON, NUMBER, TEXT, WHOLE, Either, Many, Named, Shape, Table, Word
+from moot.teamfile.values import FUNCTION, NAME, NAMES, PATH_OR_NAME, TEXTS, Repeat, name
 
 RULES = 1_000  # in `select`, and in `stop`: each is weighed after each member
 
-MODEL: Shape = Named("model", lambda: _MODEL)
-# Wherever a model is put to use. An override takes its place by leaving only the outermost team's.
-USED_MODEL = Then(MODEL, lambda model, place: model if place.reading.model is None else None)
 VALUES = Table(JSON, "{urgent: true}")
-
-_PRICE = Record(
-    "a price",
-    {
-        "input": Key(NUMBER, "US dollars for a million input tokens."),
-        "output": Key(NUMBER, "US dollars for a million output tokens."),
-        "cached": Key(NUMBER, "US dollars for a million cached input tokens. Default: as `input`."),
-    },
-)
-MODEL_SETTINGS = Record(
-    "a model",
-    {
-        "provider": Key(TEXT, "openai (any OpenAI-compatible server), anthropic, azure, ollama, local, ..."),
-        "name": Key(TEXT, "The provider's name for the model."),
-        "base_url": Key(TEXT, "Where the server is. The provider's usual key is never sent there."),
-        "api_key_env": Key(TEXT, "The name of the environment variable that holds the key."),
-        "headers": Key(Table(TEXT, "{X-Team: research}", filler=""), "Added to each request."),
-        "timeout": Key(NUMBER, "Seconds of silence before a call is given up."),
-        "retries": Key(WHOLE, "Further attempts after a passing fault."),
-        "concurrency": Key(WHOLE, "Most calls at once to this model, over all chats in the process."),
-        "price": Key(_PRICE, "US dollars for a million tokens."),
-        "options": Key(Table(JSON, "{temperature: 0.2}"), "Added to each request's body."),
-        "fallback": Key(Many(MODEL), "Models to turn to, in order."),
-    },
-    Model,
-)
-_MODEL: Shape = Then(Either("a name such as openai:gpt-5-mini, or a mapping", TEXT, mapping=MODEL_SETTINGS), local_path)
 
 RULE = Record(
     "a rule",
@@ -66,7 +35,7 @@ RULE = Record(
     Rule,
 )
 
-# An option of a named selector is read by its annotation. List it here to describe it, or to read it another way.
+# Every option of a named selector.
 _OPTIONS = {
     ("auto", "may"): Key(Many(Word(("done", USER), "answer")), "What the model may answer besides a member."),
     ("auto", "ahead"): Key(FLAG, "Whether to call the likeliest member's model while the choice is being made."),
@@ -76,25 +45,8 @@ _OPTIONS = {
 }
 
 
-def _annotated(kind: Any) -> Shape:
-    origin, inner = typing.get_origin(kind), [one for one in typing.get_args(kind) if one is not type(None)]
-    if origin is Literal:
-        return Word(inner, "value")
-    if origin in (Sequence, list, tuple):
-        return Many(_annotated(inner[0]))
-    if len(inner) == 1:
-        return _annotated(inner[0])
-    simple: dict[Any, Shape] = {bool: FLAG, int: WHOLE, float: NUMBER, str: TEXT}
-    return simple.get(kind, JSON)
-
-
 def _named_selector(word: str, kind: Any) -> Record:
-    options = {
-        field.name: _OPTIONS.get((word, field.name))
-        or Key(_annotated(typing.get_type_hints(kind)[field.name]), f"An option of `{word}`.")
-        for field in dataclasses.fields(kind)
-        if field.init
-    }
+    options = {field.name: _OPTIONS[word, field.name] for field in dataclasses.fields(kind)}
     key = Key(Record(f"`{word}`", options, kind), inspect.cleandoc(kind.__doc__).partition("\n\n")[0], nullable=True)
     elsewhere = {**dict.fromkeys(RULE.keys, "in an entry of its own"), **dict.fromkeys(options, f"under `{word}`")}
     return Record(f"the entry for `{word}`", {word: key}, lambda **given: given.get(word) or kind(), elsewhere)

@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any
 
 from moot.core.members import MCP, Agent, Executor, Function, Handoff, Human, Tool
-from moot.teamfile.manager_keys import MODEL_SETTINGS, USED_MODEL
+from moot.teamfile.model_keys import MODEL_SETTINGS, USED_MODEL
 from moot.teamfile.reading import Place
 from moot.teamfile.records import ByKey, Key, Record
 from moot.teamfile.shapes import FLAG, NUMBER, TEXT, WHOLE, Either, Many, Named, Then, Word

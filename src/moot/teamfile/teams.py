@@ -19,9 +19,10 @@ from moot.teamfile import hints, values
 from moot.teamfile.bounds import Bounds
 from moot.teamfile.code import stand_in
 from moot.teamfile.document import Document, decoded, open_document, plain, read_bytes
-from moot.teamfile.manager_keys import MANAGER, MODEL, MODEL_SETTINGS, USED_MODEL, VALUES
+from moot.teamfile.manager_keys import MANAGER, VALUES
 from moot.teamfile.masking import masked
 from moot.teamfile.member_keys import COMMON, KIND, KINDS
+from moot.teamfile.model_keys import MODEL, MODEL_SETTINGS, USED_MODEL
 from moot.teamfile.nodes import UnreadableError
 from moot.teamfile.outline import meant_as_team
 from moot.teamfile.reading import BAD, Place, Reading
