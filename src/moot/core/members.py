@@ -14,6 +14,9 @@ from moot.core.ports import Usage
 USER = "user"
 END = "end"
 
+OnError = Literal["fail", "skip"]
+Sandbox = Literal["auto", "bubblewrap", "docker", "podman", "none"]
+
 
 @dataclass(frozen=True)
 class Handoff:
@@ -88,7 +91,7 @@ class Member:
     description: str = ""
     examples: Sequence[str] = ()
     handoffs: Sequence[str | Member | Handoff] = ()
-    on_error: Literal["fail", "skip"] = "fail"
+    on_error: OnError = "fail"
     exits: Mapping[str, Handoff] = field(init=False, repr=False)  # `handoffs`, by target
 
     def __post_init__(self) -> None:
@@ -157,7 +160,7 @@ class Executor(Member):
 
     name: str = "executor"
     _: KW_ONLY
-    sandbox: Literal["auto", "bubblewrap", "docker", "podman", "none"] = "auto"
+    sandbox: Sandbox = "auto"
     image: str = "python:3.13-slim"
     folder: str | None = None
     approval: bool = False

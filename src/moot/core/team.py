@@ -15,6 +15,8 @@ from moot.core.model import ModelLike
 from moot.core.selectors import BY_NAME, Auto, Learned, Selector
 from moot.core.words import keyword
 
+Otherwise = Literal["round_robin", "end", "user"]
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Manager:
@@ -23,7 +25,7 @@ class Manager:
     select: Any = field(default_factory=Auto)  # one selector or a list
     stop: Any = ()  # one stop rule or a list
     first: str | None = None
-    otherwise: Literal["round_robin", "end", "user"] | None = None
+    otherwise: Otherwise | None = None
     transitions: Mapping[str, Sequence[str]] = field(default_factory=dict)
     repeat: bool | Sequence[str] = True
     answer: str | None = None

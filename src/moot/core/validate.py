@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from moot.core import conditions, limits, stops
 from moot.core.credentials import names_a_variable
 from moot.core.errors import InputError, KeyPath, Problem, suggest
-from moot.core.members import END, MCP, USER, Agent, Executor, Function, Handoff, Human, Member, Tool
+from moot.core.members import END, MCP, USER, Agent, Executor, Function, Handoff, Human, Member, OnError, Sandbox, Tool
 from moot.core.selectors import BY_NAME, KINDS, Auto, Learned, Rule
-from moot.core.team import TeamSpec
+from moot.core.team import Otherwise, TeamSpec
 from moot.core.variables import PLACEHOLDER, as_json
 from moot.core.words import keyword
 
@@ -143,7 +143,7 @@ def _condition(team: TeamSpec, path: KeyPath, expression: Any) -> Found:
 
 
 def _member(team: TeamSpec, member: Member, path: KeyPath) -> Found:
-    yield from _known((*path, "on_error"), member.on_error, ("fail", "skip"), "policy")
+    yield from _known((*path, "on_error"), member.on_error, get_args(OnError), "policy")
     for index, handoff in enumerate(h for h in member.handoffs if isinstance(h, Handoff)):
         if member.exits[handoff.to] is not handoff:
             yield Problem((*path, "handoffs", index), f"{handoff.to} is listed twice; join the conditions with ||")
@@ -154,8 +154,7 @@ def _member(team: TeamSpec, member: Member, path: KeyPath) -> Found:
     if isinstance(member, Function) and not callable(member.function):
         yield Problem((*path, "function"), f"{member.function!r} is not a function")
     if isinstance(member, Executor):
-        sandboxes = ("auto", "bubblewrap", "docker", "podman", "none")
-        yield from _known((*path, "sandbox"), member.sandbox, sandboxes, "sandbox")
+        yield from _known((*path, "sandbox"), member.sandbox, get_args(Sandbox), "sandbox")
         yield from _number((*path, "timeout"), member.timeout)
         yield from _number((*path, "memory_mb"), member.memory_mb, 16)
         yield from _number((*path, "output_chars"), member.output_chars, 1)
@@ -179,7 +178,7 @@ def _manager(team: TeamSpec) -> Found:
     manager, speakers = team.manager, (*team.names, USER)
     yield from _known(("manager", "first"), manager.first, team.names)
     yield from _known(("manager", "answer"), manager.answer, team.names)
-    yield from _known(("manager", "otherwise"), manager.otherwise, ("round_robin", END, USER), "method")
+    yield from _known(("manager", "otherwise"), manager.otherwise, get_args(Otherwise), "method")
     if not isinstance(manager.repeat, bool):
         yield from _known(("manager", "repeat"), manager.repeat, team.names)
     for speaker, following in manager.transitions.items():

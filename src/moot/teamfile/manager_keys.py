@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 from moot.core import stops
-from moot.core.members import END, USER
+from moot.core.members import USER
 from moot.core.selectors import BY_NAME, Rule
-from moot.core.team import Manager
+from moot.core.team import Manager, Otherwise
 from moot.teamfile.model_keys import USED_MODEL
 from moot.teamfile.records import ByKey, Key, Record
 from moot.teamfile.shapes import FLAG, JSON, NUMBER, TEXT, WHOLE, Either, Many, Named, Shape, Table, Word
@@ -107,7 +107,7 @@ MANAGER = Record(
         ),
         "stop": Key(Many(_STOP, RULES), "Any one of these ends the chat."),
         "first": Key(NAME, "Who takes the opening turn."),
-        "otherwise": Key(Word(("round_robin", END, USER), "method"), "What happens when nothing in `select` decides."),
+        "otherwise": Key(Word(get_args(Otherwise), "method"), "What happens when nothing in `select` decides."),
         "transitions": Key(
             Table(NAMES, "{coder: [reviewer]}", key=name), "Who may follow whom. A speaker with no entry: anyone."
         ),

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any
+from typing import Any, get_args
 
-from moot.core.members import MCP, Agent, Executor, Function, Handoff, Human, Tool
+from moot.core.members import MCP, Agent, Executor, Function, Handoff, Human, OnError, Sandbox, Tool
 from moot.teamfile.model_keys import MODEL_SETTINGS, USED_MODEL
 from moot.teamfile.reading import Place
 from moot.teamfile.records import ByKey, Key, Record
@@ -83,7 +83,9 @@ COMMON = {
         Many(Named("handoff", lambda: Either("a name or a mapping", NAME, mapping=HANDOFF))),
         "Whom it may pass the floor to.",
     ),
-    "on_error": Key(Word(("fail", "skip"), "policy"), "If its turn fails: fail the chat, resumably, or skip the turn."),
+    "on_error": Key(
+        Word(get_args(OnError), "policy"), "If its turn fails: fail the chat, resumably, or skip the turn."
+    ),
     "kind": Key(KIND, "Default: agent, unless `function`, `team` or `members` says otherwise."),
     "name": Key(NAME, "Its name, where `members` is a list."),
 }
@@ -100,7 +102,7 @@ _AGENT = {
     "output": Key(TYPE, 'A type that its reply must fit, as "types.py:Verdict".'),
 }
 _EXECUTOR = {
-    "sandbox": Key(Word(("auto", "bubblewrap", "docker", "podman", "none"), "sandbox"), "What confines the code."),
+    "sandbox": Key(Word(get_args(Sandbox), "sandbox"), "What confines the code."),
     "image": Key(TEXT, "The image for Docker or Podman."),
     "folder": Key(FOLDER, "The work folder, relative to the team file. Default: one for each chat."),
     "approval": Key(FLAG, "Whether a person must allow each run."),
