@@ -19,7 +19,8 @@ from pydantic import BaseModel, Field
 import moot
 from moot import Context, Handoff, InputError, Reply, Tool
 from moot.tools.base import ToolError
-from moot.tools.functions import runnable, valid_name
+from moot.tools.calls import valid_name
+from moot.tools.functions import runnable
 
 CONTEXT = Context(None, "agent", "key", {}, {}, {})
 UNSET = object()

@@ -27,14 +27,17 @@ class Context:
     resources: Mapping[str, Any] = field(repr=False)
 
 
+Bound = Callable[[Context], Awaitable[Reply]]  # a call that has its arguments, and has not yet begun
+
+
 class ToolError(Exception):
     """Its message is the call's result, marked as an error."""
 
 
 @dataclass(frozen=True)
 class Runnable:
-    """`bind` checks a model's JSON arguments, raising ToolError, and gives the call, which has not yet begun."""
+    """`bind` checks a model's JSON arguments, raising ToolError, and gives the call."""
 
     spec: ToolSpec
     policy: ToolPolicy
-    bind: Callable[[str], Callable[[Context], Awaitable[Reply]]]
+    bind: Callable[[str], Bound]

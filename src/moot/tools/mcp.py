@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
@@ -12,8 +11,8 @@ from moot.core.errors import InputError, MootError, suggest
 from moot.core.extras import missing_extra
 from moot.core.members import MCP, Reply
 from moot.core.ports import ToolSpec
-from moot.tools.base import Context, Runnable, ToolError
-from moot.tools.functions import json_object, valid_name
+from moot.tools.base import Bound, Context, Runnable, ToolError
+from moot.tools.calls import json_object, not_json, valid_name
 from moot.tools.mcp_address import Address, address_of
 
 try:
@@ -55,7 +54,7 @@ def _named(tools: list[types.Tool]) -> dict[str, types.Tool]:
 
 
 def _runnable(source: MCP, address: Address, name: str, tool: types.Tool) -> Runnable:
-    def bind(arguments: str) -> Callable[[Context], Awaitable[Reply]]:
+    def bind(arguments: str) -> Bound:
         values = _sendable(arguments)
 
         async def run(context: Context) -> Reply:
@@ -80,7 +79,7 @@ def _sendable(arguments: str) -> dict[str, Any]:
     try:
         from_json(arguments, allow_inf_nan=False)
     except ValueError as error:
-        raise ToolError(f"the arguments are not valid JSON ({error}); call again with one JSON object") from None
+        raise not_json(error) from None
     return values
 
 

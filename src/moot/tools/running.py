@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -21,9 +21,7 @@ from moot.core.stage import Stage
 from moot.core.turns import needs_person
 from moot.core.variables import checked
 from moot.core.words import clip
-from moot.tools.base import Context, Runnable, ToolError
-
-Bound = Callable[[Context], Awaitable[Reply]]
+from moot.tools.base import Bound, Context, Runnable, ToolError
 
 
 class ToolRunner:

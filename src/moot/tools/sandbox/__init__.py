@@ -6,7 +6,7 @@ import asyncio
 import hashlib
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -17,7 +17,7 @@ from moot.core.errors import InputError
 from moot.core.members import Executor, Reply, ToolPolicy
 from moot.core.ports import ToolSpec
 from moot.core.turns import RUN_CODE
-from moot.tools.base import Context, Runnable, ToolError
+from moot.tools.base import Bound, Context, Runnable, ToolError
 from moot.tools.sandbox import backends, process
 
 __all__ = ["chat_folder", "require", "run_blocks", "runnable"]
@@ -54,7 +54,7 @@ async def run_blocks(
 
 
 def runnable(executor: Executor) -> Runnable:
-    def bind(arguments: str) -> Callable[[Context], Awaitable[Reply]]:
+    def bind(arguments: str) -> Bound:
         try:
             blocks = msgspec.to_builtins(msgspec.json.decode(arguments, type=_Arguments).blocks)
         except msgspec.DecodeError as error:
