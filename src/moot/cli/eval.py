@@ -15,6 +15,7 @@ from moot import analysis, teamfile
 from moot.analysis import Outcome, Score
 from moot.cli.exits import INCOMPLETE
 from moot.cli.phrases import count, spending
+from moot.cli.tables import table
 from moot.cli.terminal import err, harmless, is_terminal, one_line, out, print_json, reserved_stdout
 from moot.core.members import END, USER
 from moot.runtime.blocking import block_on
@@ -108,11 +109,3 @@ def _confusion(score: Score, members: Sequence[str]) -> Iterator[str]:
         numbers = [str(number) for number in range(1, len(names) + 1)]
         lines = grid([f"{number:>2} {label}" for number, label in zip(numbers, labels, strict=True)], numbers)
     yield from lines
-
-
-def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Never wraps or cuts a cell, whatever the terminal's width. Only the first column is set to the left."""
-    widths = [max(cell_len(row[at]) for row in rows if at < len(row)) for at in range(len(rows[0]))]
-    for first, *rest in rows:
-        cells = (" " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=False))
-        yield "  ".join([first + " " * (widths[0] - cell_len(first)), *cells]).rstrip()

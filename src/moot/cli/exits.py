@@ -12,7 +12,6 @@ import click
 
 from moot.core.errors import InputError, MootError, StoreError, TeamError
 
-OK = 0
 FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3

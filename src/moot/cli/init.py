@@ -14,6 +14,7 @@ from moot import teamfile
 from moot.cli import hints
 from moot.cli.terminal import harmless, out, print_json
 from moot.core.errors import InputError
+from moot.teamfile import saving
 
 _SCHEMA = "moot.schema.json"  # the starter's first line points editors to it
 
@@ -43,8 +44,8 @@ def init(path: str) -> None:
 
 
 def _create(path: Path, text: str) -> bool:
-    with contextlib.suppress(FileExistsError), path.open("x", encoding="utf-8") as file:
-        file.write(text)
+    with contextlib.suppress(FileExistsError):
+        saving.create(path, text.encode())
         return True
     return False
 

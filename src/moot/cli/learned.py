@@ -9,8 +9,8 @@ import click
 import msgspec
 
 from moot.cli import storage, teams
-from moot.cli.eval import table
 from moot.cli.phrases import count
+from moot.cli.tables import table
 from moot.cli.terminal import harmless, out, print_json
 from moot.selectors.learned.report import Report, report
 

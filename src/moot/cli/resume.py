@@ -62,10 +62,7 @@ def resume(
     else:
         sent = Pick(pick) if pick is not None else _written(text, speaker, state.waiting)
     started = state.started
-    with teams.loaded(
-        teams.file_of(started, team), kept, model or started.model, run_code=not started.dry_run
-    ) as loaded:
-        teams.warn_if_changed(loaded, started)
+    with teams.reloaded(started, team, kept, model) as loaded:
         if sent is None and state.stop and state.stop.reason in COMPLETE:
             complain("this chat is complete; to go on with it, add your next message", label="warning")
         Session(loaded, kept, started.id, as_json, strict).resume(sent)
@@ -103,10 +100,7 @@ def fork(
     """Branch a chat before turn N, and run the branch."""
     kept = storage.existing_store(store)
     started = State(storage.find(kept, original)).started
-    with teams.loaded(
-        teams.file_of(started, team), kept, model or started.model, run_code=not started.dry_run
-    ) as loaded:
-        teams.warn_if_changed(loaded, started)
+    with teams.reloaded(started, team, kept, model) as loaded:
         branch = asyncio.run(loaded.fork(started.id, at, speaker=speaker, id=id))
         Session(loaded, kept, branch.id, as_json, strict).resume(None)
 

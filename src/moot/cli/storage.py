@@ -7,6 +7,7 @@ import contextlib
 import difflib
 import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import click
 from platformdirs import user_data_path
@@ -29,8 +30,14 @@ def store_at(given: str | None) -> Store:
 def existing_store(given: str | None) -> Store:
     """A file that is not there reads as an empty store, and is not made."""
     store = store_at(given)
-    absent = isinstance(store, SqliteStore) and not os.path.exists(store.file.path)  # noqa: PTH110 (never raises)
-    return open_store(None) if absent else store
+    return open_store(None) if missing_file(store) else store
+
+
+def missing_file(store: Store) -> Path | None:
+    """The path of a SQLite store whose file is not there."""
+    if isinstance(store, SqliteStore) and not os.path.exists(store.file.path):  # noqa: PTH110 (never raises)
+        return store.file.path
+    return None
 
 
 def find(store: Store, id: str, *, whole_id: bool = False) -> list[ev.Logged]:

@@ -30,10 +30,17 @@ def loaded(
             raise TeamError([file.locate(problem) for problem in error.problems]) from None
 
 
-def file_of(started: Started, given: str | None) -> str:
-    """The team file to go on with."""
-    if given is not None:
-        return given
+@contextlib.contextmanager
+def reloaded(started: Started, path: str | None, store: Store, model: str | None) -> Iterator[Team]:
+    """The team to go on with a chat. Its file and model are those that the chat recorded, unless given."""
+    path = _recorded_file(started) if path is None else path
+    with loaded(path, store, model or started.model, run_code=not started.dry_run) as team:
+        if team.source and started.digest not in (None, team.source.digest):
+            complain(f"the team has changed since this chat began; going on with {team.source.path}", label="warning")
+        yield team
+
+
+def _recorded_file(started: Started) -> str:
     if started.path is None:
         raise InputError(
             f"chat '{started.id}' began in Python, with no team file; go on there with "
@@ -44,8 +51,3 @@ def file_of(started: Started, given: str | None) -> str:
             f"the team file of chat '{started.id}', {started.path}, is gone; give its new place with --team"
         )
     return started.path
-
-
-def warn_if_changed(team: Team, started: Started) -> None:
-    if team.source and started.digest not in (None, team.source.digest):
-        complain(f"the team has changed since this chat began; going on with {team.source.path}", label="warning")

@@ -16,7 +16,6 @@ from moot.cli.terminal import complain, harmless, out
 from moot.core.errors import BusyError, InputError
 from moot.runtime.removal import delete_chat
 from moot.stores import Store, Summary, open_store, upkeep
-from moot.stores.sqlite import SqliteStore
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 # click would quote a stray argument, which here may well be a URL with a password.
@@ -40,8 +39,8 @@ def copy(source: str, target: str) -> None:
     if not {source, target}.isdisjoint({"", ":memory:"}):
         raise InputError("FROM and TO must each be the path of a SQLite file, or a Postgres URL")
     old, new = open_store(source), open_store(target)
-    if isinstance(old, SqliteStore) and not isinstance(storage.existing_store(source), SqliteStore):
-        raise InputError(f"there is no file {old.file.path} to copy from")
+    if path := storage.missing_file(old):
+        raise InputError(f"there is no file {path} to copy from")
     copied = asyncio.run(upkeep.copy(old, new))
     for chat, why in copied.left.items():
         complain(f"chat '{chat}' was not copied: {why}", label="warning")
