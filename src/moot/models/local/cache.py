@@ -1,4 +1,4 @@
-"""The model cache. An entry is a folder of GGUF files, which appears whole or not at all."""
+"""The model cache. An entry is a folder, which appears whole or not at all."""
 
 from __future__ import annotations
 
@@ -30,20 +30,38 @@ def find(folder: Path) -> Path | None:
     return min(folder.glob("*.gguf"), default=None)
 
 
-def fill(folder: Path, build: Callable[[Path], None], progress: Progress) -> Path:
+def fill(
+    folder: Path, build: Callable[[Path], None], progress: Progress, whole: Callable[[Path], object] = Path.is_dir
+) -> None:
     """Has `build` make a missing entry in a work folder, where it finds whatever an interrupted build left."""
-    if found := find(folder):
-        return found
     work = folder.with_name(f"{folder.name}.partial")
     try:
+        if whole(folder):
+            return
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder, progress):
-            if not find(folder):
+        with _locked(folder, progress):
+            if not whole(folder):
                 work.mkdir(exist_ok=True)
                 build(work)
-                _publish(work, folder)
+                shutil.rmtree(folder, ignore_errors=True)  # left behind if someone deleted only the model file
+                work.rename(folder)
     except OSError as error:
         raise ModelError("model", f"Cannot write the model cache: {error}. Fix that, {_ELSEWHERE}.") from error
+
+
+def fill_gguf(folder: Path, build: Callable[[Path], None], progress: Progress) -> Path:
+    """`fill` for a chat model, of which only the GGUF files are kept. Gives the one to load."""
+
+    def build_and_tidy(work: Path) -> None:
+        build(work)
+        for path in work.iterdir():
+            if path.suffix == ".gguf":
+                with path.open("rb+") as file:
+                    os.fsync(file.fileno())
+            else:
+                path.unlink()
+
+    fill(folder, build_and_tidy, progress, whole=find)
     return min(folder.glob("*.gguf"))
 
 
@@ -55,19 +73,8 @@ def need_room(folder: Path, count: int) -> None:
         )
 
 
-def _publish(work: Path, folder: Path) -> None:
-    for path in work.iterdir():
-        if path.suffix == ".gguf":
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-        else:
-            path.unlink()
-    shutil.rmtree(folder, ignore_errors=True)  # left behind if someone deleted only the model file
-    work.rename(folder)
-
-
 @contextlib.contextmanager
-def locked(folder: Path, progress: Progress) -> Iterator[None]:
+def _locked(folder: Path, progress: Progress) -> Iterator[None]:
     lock = filelock.FileLock(folder.with_name(f"{folder.name}.lock"))
 
     def acquired() -> bool:

@@ -62,7 +62,7 @@ def _from_folder(folder: Path, file: str, progress: Progress) -> Path:
 
         Converter(folder, str(folder)).write(weights, work / "model.gguf", progress)
 
-    return cache.fill(entry, build, progress)
+    return cache.fill_gguf(entry, build, progress)
 
 
 def _from_hub(repo: str, file: str, progress: Progress) -> Path:
@@ -80,7 +80,7 @@ def _from_hub(repo: str, file: str, progress: Progress) -> Path:
         download([files[name] for name in weights], work, progress)
         converter.write(weights, work / "model.gguf", progress)
 
-    return cache.fill(cache.entry(repo, file), build, progress)
+    return cache.fill_gguf(cache.entry(repo, file), build, progress)
 
 
 def download(files: Sequence[hub.File], work: Path, progress: Progress) -> None:

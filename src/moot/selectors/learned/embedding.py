@@ -115,22 +115,11 @@ def _files(name: str, offered: Collection[str]) -> list[str]:
 def _cached(name: str, progress: Progress) -> Path:
     if not sources.REPO.fullmatch(name):
         raise ModelError("model", f"There is no folder '{name}'. {_FIX}")
+
+    def fetch(work: Path) -> None:
+        offered = hub.list_files(name)
+        sources.download([offered[file] for file in _files(name, offered)], work, progress)
+
     folder = cache.entry(name, "embedding")
-    try:
-        if not folder.is_dir():
-            _fetch(name, folder, progress)
-    except OSError as error:
-        raise ModelError("model", f"Cannot write the model cache: {error}. Fix that, or set MOOT_CACHE.") from error
+    cache.fill(folder, fetch, progress)
     return folder
-
-
-def _fetch(repo: str, folder: Path, progress: Progress) -> None:
-    work = folder.with_name(f"{folder.name}.partial")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with cache.locked(folder, progress):
-        if not folder.is_dir():
-            offered = hub.list_files(repo)
-            needed = [offered[file] for file in _files(repo, offered)]
-            work.mkdir(exist_ok=True)
-            sources.download(needed, work, progress)
-            work.rename(folder)
