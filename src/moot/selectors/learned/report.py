@@ -91,7 +91,7 @@ def _following(team: TeamSpec, speaker: str, lessons: dict[int, Lesson]) -> Foll
 
 
 async def _recent(team: TeamSpec, store: Store) -> Recent:
-    chats = [summary.id for summary in await store.chats() if summary.team == team.name][:_RECENT_CHATS]
+    chats = [summary.id for summary in await store.chats(_RECENT_CHATS, team=team.name)]
     decisions: list[ev.Chosen] = []
     for chat in chats:
         try:
