@@ -54,7 +54,8 @@ def give_floor(
         fallback=any(passed.fallback for passed in so_far.passes),
         cue=cue,
     )
-    reason = "done" if (by, reason) in (("auto", "end"), ("learned", "end")) else reason
+    if reason == "end" and by in ("auto", "learned"):
+        reason = "done"
     return [chosen, ev.Stopped(reason, why)] if speaker == END else [chosen]
 
 

@@ -205,7 +205,8 @@ class State:
             case ev.ToolFinished():
                 one.results[event.call_id] = event
             case ev.Approved() | ev.ToolWithheld():
-                one.approved += (event.call_id,) * isinstance(event, ev.Approved)
+                if isinstance(event, ev.Approved):
+                    one.approved += (event.call_id,)
                 one.started = tuple(started for started in one.started if started != event.call_id)
 
     def _advance_choice(self, choosing: Choosing, event: ev.Passed | ev.Misread | ev.Checked) -> None:

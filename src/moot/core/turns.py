@@ -165,7 +165,10 @@ def message(
 
 
 def answer_in(team: TeamSpec, speaker: str, text: str, substance: str) -> bool | str:
+    """A message's `Said.answer`: False, True for all of its text, or the part that answers."""
     if speaker == USER or team.manager.answer not in (None, speaker):
         return False
     answer = stop_words.without(substance, team.manager.stop_words)
-    return bool(answer) and (answer == text or answer)
+    if not answer:
+        return False
+    return True if answer == text else answer

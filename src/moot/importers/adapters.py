@@ -66,11 +66,9 @@ class Flow:
             shared = ContextVariables({**moot_context.variables, **moot_context.secrets})
             with self._calling(moot_context.chat, shared):
                 result = function(*args, **kwargs, **dict.fromkeys(hidden, shared))
-            return (
-                later(result, shared, moot_context)
-                if inspect.isawaitable(result)
-                else (self._outcome(result, shared, moot_context))
-            )
+            if inspect.isawaitable(result):
+                return later(result, shared, moot_context)
+            return self._outcome(result, shared, moot_context)
 
         async def later(pending: Awaitable[Any], shared: ContextVariables, context: Context) -> Any:
             with self._calling(context.chat, shared):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 import json
 import time
 from collections.abc import Mapping, Sequence
@@ -29,8 +30,8 @@ class ToolRunner:
         self._stage, self._secrets, self._resources = stage, secrets, resources
         self._chat = Chat(stage.state)
         # One working copy, so that calls which run together see and keep each other's changes.
-        self._variables = Chat(stage.state).variables
-        self._logged = Chat(stage.state).variables
+        self._variables = copy.deepcopy(stage.state.variables)
+        self._logged = stage.state.variables
 
     async def run(self, calls: Sequence[ToolCall], tools: Mapping[str, Runnable], offered: Sequence[str]) -> None:
         """Runs the calls that can run. If none can, waits for a person to decide on the first."""
@@ -40,9 +41,8 @@ class ToolRunner:
             try:
                 bound = _bind(call, tools, offered)
             except ToolError as error:
-                earlier = " An earlier try was cut off, and may have taken effect." * (
-                    call.id in turn.rounds[-1].started
-                )
+                tried = call.id in turn.rounds[-1].started
+                earlier = " An earlier try was cut off, and may have taken effect." if tried else ""
                 stage.record(ev.ToolFinished(turn.speaker, call.id, call.name, f"Error: {error}{earlier}", error=True))
                 continue
             if wait := needs_person(turn.rounds[-1], call, tools[call.name].policy):

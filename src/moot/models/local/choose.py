@@ -40,9 +40,8 @@ def safetensors_files(source: str, names: Collection[str]) -> tuple[list[str], l
         raise ModelError(
             "model", f"{source} has no .gguf file and no model.safetensors. Use a GGUF build of the model."
         )
-    return [name for name in _DESCRIPTIONS if name in names], [
-        "model.safetensors"
-    ] if "model.safetensors" in weights else weights
+    descriptions = [name for name in _DESCRIPTIONS if name in names]
+    return descriptions, ["model.safetensors"] if "model.safetensors" in weights else weights
 
 
 def parts(name: str) -> list[str]:
