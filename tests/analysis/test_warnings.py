@@ -124,13 +124,15 @@ def test_a_rule_after_someone_who_never_speaks(warn):
     assert "rule 1 can never fire: nothing gives c the floor" in rule
 
 
-def test_an_unknown_entry_picks_anyone_and_decides_when_last():
-    class Oracle:
-        pass
-
+def test_learned_picks_anyone_and_decides_when_last():
     def opening(*entries):
         graph = analysis.routing(TeamSpec([Agent("a"), Agent("b")], Manager(select=entries)))
         return [(edge.by, edge.targets) for edge in graph.edges if edge.source == graph.nodes[0].id]
 
-    assert opening(Oracle()) == [("oracle", ("a", "b"))]
-    assert opening(Oracle(), "round_robin") == [("oracle", ("a", "b")), ("round_robin", ("a",))]
+    assert opening("learned") == [("learned", ("a", "b"))]
+    assert opening("learned", "round_robin") == [("learned", ("a", "b")), ("round_robin", ("a",))]
+
+
+def test_learned_in_shadow_decides_nothing(warn):
+    (found,) = warn("select: {learned: {shadow: true}}")
+    assert "dead end: after the opening message" in found

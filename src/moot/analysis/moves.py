@@ -149,7 +149,7 @@ class Walk:
             case Mention():
                 passes = True
             case Learned():
-                passes = index + 1 < len(self._manager.selectors)
+                passes = entry.shadow or index + 1 < len(self._manager.selectors)
         self._add(targets, by, entry=index)
         return passes or not pool.exact
 
