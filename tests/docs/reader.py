@@ -27,14 +27,17 @@ from moot import analysis
 _USERS_OWN = ("variables", "members", "arguments", "data")  # whose keys are not moot's
 
 
-def follow(text, scratch, *, place="the page", start=".", given=""):
-    """`start` is the folder that the reader is in, and the commands `given` make files that the page assumes."""
+def follow(text, scratch, *, place="the page", start=".", given="", models=None):
+    """`start` is the folder that the reader is in, and the commands `given` make files that the page assumes.
+
+    `models` is a scripted server, in place of one that answers anything. Gives what each command printed.
+    """
     folder, home = scratch / "work", scratch / "home"
     shutil.copytree(ROOT / "examples", folder / "examples")
     home.mkdir()
     commands = "".join(block.code for block in blocks(text) if block.language == "sh")
     with contextlib.ExitStack() as stack:
-        services = Services(stack)
+        services = Services(stack, models)
         shell = Shell(stack, folder / start, home, services)
         shell.run(given)
         for block in blocks(text):
@@ -47,6 +50,7 @@ def follow(text, scratch, *, place="the page", start=".", given=""):
             except Exception as error:
                 raise AssertionError(f"{place}:{block.line}: {error}") from error
         shell.check_services()
+    return shell.printed
 
 
 def _save(shell, code, file):

@@ -35,9 +35,9 @@ class AnyModel(Server):
 class Services:
     """Postgres and Temporal start only if a page names them."""
 
-    def __init__(self, stack):
+    def __init__(self, stack, models=None):
         self._stack = stack
-        self.models = stack.enter_context(AnyModel())
+        self.models = models or stack.enter_context(AnyModel())
         self._ports = defaultdict(free_port)
 
     def swap(self, code):

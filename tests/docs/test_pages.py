@@ -9,6 +9,7 @@ from docs.pages import PAGES, ROOT, blocks
 from docs.reader import follow
 from importers import exports
 
+OWN_AGENTS = ROOT / "examples/own_agents/README.md"  # slow to start, so it is followed once, by a test of its own
 FLOW = json.dumps(exports.flow(exports.agent("clerk"), method="round_robin"))
 # Commands that make the files which a page speaks of as the reader's own.
 GIVEN = {
@@ -35,7 +36,19 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(text(page))], ids=name)
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(text(page)) and page != OWN_AGENTS], ids=name)
 def test_code(page, tmp_path):
     start = page.parent.relative_to(ROOT) if ROOT / "examples" in page.parent.parents else "."
     follow(text(page), tmp_path, place=name(page), start=start, given=GIVEN.get(name(page), ""))
+
+
+def test_agents_of_three_libraries_work_together(server, tmp_path):
+    lines = ["Be short.", "Bread is good.", "Too dull.", "Add a pun.", "All you knead.", "APPROVED"]
+    server.script("gpt-5-mini", *lines)
+    printed = follow(text(OWN_AGENTS), tmp_path, place=name(OWN_AGENTS), start="examples/own_agents", models=server)
+    assert printed[-1].splitlines()[-4:] == [
+        "All you knead.",
+        *(f"{member}: calls 2, tokens in 20, tokens out 10" for member in ("planner", "writer", "reviewer")),
+    ]
+    for turn, body in enumerate(server.requests):
+        assert all(line in json.dumps(body) for line in ["A slogan", *lines[:turn]])
