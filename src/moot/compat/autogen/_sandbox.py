@@ -7,20 +7,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from moot.compat._bridge.blocks import running, saving
 from moot.compat._bridge.omissions import no_effect
 from moot.core.errors import InputError
 from moot.core.members import Executor
 from moot.runtime.blocking import block_on
 
 TIMED_OUT = 124
-LANGUAGES = {"python": "python", "py": "python", "python3": "python", "sh": "sh", "bash": "sh", "shell": "sh"}
-
 _FILENAME = re.compile(r"\s*(?:#|//|<!--|/\*) ?filename:(.+?)(?:-->|\*/)?\s*$")
 _NO_MEMORY_LIMIT = 1 << 24
-# Saving is a block of its own, so that a link planted in the folder cannot lead a write out of the sandbox.
-_SAVE = (
-    "import pathlib\np = pathlib.Path({!a})\np.parent.mkdir(parents=True, exist_ok=True)\np.write_text({!a}, 'utf-8')"
-)
 
 
 def settings(confined: bool, timeout: float, image: str | None = None) -> Executor:
@@ -45,12 +40,12 @@ def run(
     """Saves the code if it has a `filename`, and runs it if it has a `language`."""
     from moot.tools import sandbox
 
-    blocks = [{"language": LANGUAGES[language], "code": code}] if language else []
+    blocks = [running(language, code)] if language else []
     if filename:
         root = Path(folder).expanduser().resolve()
         if not (path := (root / filename).resolve()).is_relative_to(root):
             return 1, "Filename is not in the workspace"
-        blocks.insert(0, {"language": "python", "code": _SAVE.format(path.relative_to(root).as_posix(), code)})
+        blocks.insert(0, saving(path.relative_to(root).as_posix(), code))
     try:
         return block_on(sandbox.run_blocks(executor, blocks, folder))
     except InputError as error:

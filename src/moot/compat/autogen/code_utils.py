@@ -11,6 +11,7 @@ from typing import Any
 
 from moot.compat._bridge.omissions import stand_in
 from moot.compat.autogen import _sandbox
+from moot.core.turns import LANGUAGES
 
 DEFAULT_MODEL = "gpt-5"
 FAST_MODEL = "gpt-5-nano"
@@ -85,7 +86,7 @@ def execute_code(
     """Runs code, in moot's sandbox unless `use_docker` is false. Gives the exit code, the output and None."""
     if code is None:
         raise AssertionError("execute_code needs `code`; to run a file, give a shell command as the code.")
-    if lang not in _sandbox.LANGUAGES:
+    if lang not in LANGUAGES:
         return 1, f"unknown language {lang}", None
     docker = decide_use_docker(use_docker)
     image = docker[0] if docker and isinstance(docker, list) else docker

@@ -12,6 +12,7 @@ from moot.compat.autogen import _sandbox
 from moot.compat.autogen.code_utils import TIMEOUT_MSG
 from moot.compat.autogen.coding.base import CodeBlock, CommandLineCodeResult, MarkdownCodeExtractor
 from moot.core.members import Executor
+from moot.core.turns import LANGUAGES
 
 
 class _CommandLine:
@@ -29,14 +30,14 @@ class _CommandLine:
         self.execution_policies = {**self.DEFAULT_EXECUTION_POLICY, **(policies or {})}
         self.code_extractor = MarkdownCodeExtractor()
         for language, runs in self.execution_policies.items():
-            if runs and language not in _sandbox.LANGUAGES:
+            if runs and language not in LANGUAGES:
                 raise left_out(f"running {language} blocks", "start its interpreter from a shell block")
 
     def execute_code_blocks(self, code_blocks: Sequence[CodeBlock]) -> CommandLineCodeResult:
         status, output, files = 0, "", []
         for block in code_blocks:
             language = block.language.lower()
-            language = "python" if _sandbox.LANGUAGES.get(language) == "python" else language
+            language = "python" if LANGUAGES.get(language) == "python" else language
             if language not in self.execution_policies:
                 status, output = 1, f"{output}\nunknown language {language}"
                 break

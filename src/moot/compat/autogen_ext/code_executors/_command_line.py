@@ -11,18 +11,16 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
+from moot.compat._bridge.blocks import running, saving
 from moot.compat._bridge.omissions import left_out, no_effect
 from moot.compat.autogen_core._cancellation import CancellationToken, cancellable
 from moot.compat.autogen_core._component import Mirrored
 from moot.compat.autogen_core.code_executor import NO_FUNCTIONS, CodeBlock, CodeExecutor, CodeResult
 from moot.core.members import Executor
+from moot.core.turns import LANGUAGES
 
-_LANGUAGES = {"python": "python", "py": "python", "python3": "python", "sh": "sh", "bash": "sh", "shell": "sh"}
 _FILENAME = re.compile(r"\s*# filename:[ \t]*(\S.*?)\s*$", re.MULTILINE)
 _TIMED_OUT = re.compile(r"\n?\[stopped: the time limit[^\n]*\]\s*\Z")
-_SAVE = (
-    "import pathlib; p = pathlib.Path({!a}); p.parent.mkdir(parents=True, exist_ok=True); p.write_text({!a}, 'utf-8')"
-)
 _FRESH = "each run starts a fresh process, and leaves only the files that its code writes"
 _NO_EFFECT = ("container_name", "auto_remove", "stop_container")
 _LEFT_OUT = {
@@ -48,7 +46,7 @@ class _Config(BaseModel, extra="allow"):
 
 class CommandLineExecutor(CodeExecutor, Mirrored):
     component_config_schema = _Config
-    SUPPORTED_LANGUAGES: ClassVar[list[str]] = list(_LANGUAGES)
+    SUPPORTED_LANGUAGES: ClassVar[list[str]] = list(LANGUAGES)
 
     def __init__(self, executor: Executor, work_dir: Path | str | None, tidy: bool, others: Mapping[str, Any]) -> None:
         if executor.timeout < 1:
@@ -82,7 +80,7 @@ class CommandLineExecutor(CodeExecutor, Mirrored):
     ) -> CommandLineCodeResult:
         from moot.tools.sandbox import run_blocks
 
-        unknown = next((block for block in code_blocks if block.language.lower() not in _LANGUAGES), None)
+        unknown = next((block for block in code_blocks if block.language.lower() not in LANGUAGES), None)
         known = code_blocks[: code_blocks.index(unknown)] if unknown else code_blocks
         names = [named[1] if (named := _FILENAME.match(block.code)) else None for block in known]
         folder = self.work_dir.resolve()
@@ -118,6 +116,6 @@ class CommandLineExecutor(CodeExecutor, Mirrored):
 
 
 def _steps(block: CodeBlock, filename: str | None) -> Iterator[dict[str, str]]:
-    if filename:  # written from inside the sandbox, where a planted link leads nowhere
-        yield {"language": "python", "code": _SAVE.format(filename, block.code)}
-    yield {"language": _LANGUAGES[block.language.lower()], "code": block.code}
+    if filename:
+        yield saving(filename, block.code)
+    yield running(block.language.lower(), block.code)
