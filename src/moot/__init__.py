@@ -6,7 +6,18 @@ import os
 
 from moot import events, select, stop
 from moot.core.chat import Chat
-from moot.core.errors import BusyError, ChatError, InputError, ModelError, MootError, StoreError, TeamError
+from moot.core.errors import (
+    BusyError,
+    ChatError,
+    ConflictError,
+    InputError,
+    ModelError,
+    MootError,
+    NotFoundError,
+    StoreError,
+    TeamError,
+    UnavailableError,
+)
 from moot.core.inputs import Approve, Cancel, Pick, Refuse, Say
 from moot.core.members import MCP, Agent, Executor, Function, Handoff, Human, Reply, Tool
 from moot.core.messages import Message
@@ -19,10 +30,10 @@ from moot.stores import StoreLike
 from moot.tools.base import Context
 
 __all__ = [
-    "MCP", "Agent", "Approve", "BusyError", "Cancel", "Chat", "ChatError", "Choice", "Completion", "Context",
-    "Executor", "Function", "Handoff", "Human", "InputError", "Manager", "Message", "Model", "ModelError", "MootError",
-    "Pick", "Refuse", "Reply", "Say", "StoreError", "Team", "TeamError", "Tool", "ToolCall", "Usage", "events", "load",
-    "select", "stop",
+    "MCP", "Agent", "Approve", "BusyError", "Cancel", "Chat", "ChatError", "Choice", "Completion", "ConflictError",
+    "Context", "Executor", "Function", "Handoff", "Human", "InputError", "Manager", "Message", "Model", "ModelError",
+    "MootError", "NotFoundError", "Pick", "Refuse", "Reply", "Say", "StoreError", "Team", "TeamError", "Tool",
+    "ToolCall", "UnavailableError", "Usage", "events", "load", "select", "stop",
 ]  # fmt: skip
 
 

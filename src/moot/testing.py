@@ -16,9 +16,9 @@ __all__ = ["Scripted", "call"]
 Line = str | ToolCall | list[str | ToolCall] | Exception | Callable[[Request], Any]
 
 
-def call(tool: str, /, **arguments: Any) -> ToolCall:
+def call(tool: str | Callable[..., Any], /, **arguments: Any) -> ToolCall:
     """A tool call for a script."""
-    return ToolCall("", tool, json.dumps(arguments))
+    return ToolCall("", tool if isinstance(tool, str) else tool.__name__, json.dumps(arguments))
 
 
 class Scripted:

@@ -276,3 +276,9 @@ async def test_a_mended_select_list_is_used_from_its_start(tmp_path):
     assert speakers(await team_of("a", "b", select=rule(to="b"), max_turns=1, store=tmp_path / "db").run(chat="x")) == [
         "b"
     ]
+
+
+async def test_a_team_with_no_member_in_common_cannot_go_on_with_a_chat(tmp_path):
+    chat = await team_of("a", max_turns=1, store=tmp_path / "chats.db").run("Go.")
+    with pytest.raises(InputError, match="other members"):
+        await team_of("b", store=tmp_path / "chats.db").run("More.", chat=chat.id)

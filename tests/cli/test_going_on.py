@@ -37,7 +37,7 @@ def test_approval(moot, write_team, server, answer, paid, told):
     write_team({"clerk": {"tools": [{"function": "code.py:pay", "approval": True}]}}, PAY)
     server.script("clerk", Calls(("pay", {"amount": 5})), "Done.")
     assert "amount: 5" in moot("run", "team.yaml", "Go", "--id", "c").stdout
-    assert "answered already" in moot("resume", "c", "--approve", "--wait", "1", status=2).stderr
+    assert "not the wait that the chat is in" in moot("resume", "c", "--approve", "--wait", "1", status=2).stderr
     assert "--approve or --refuse" in moot("resume", "c", "yes, but only half", status=2).stderr
     moot("resume", "c", *answer, "--strict")
     assert Path("paid").exists() == paid

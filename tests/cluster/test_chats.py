@@ -47,8 +47,8 @@ async def test_a_waiting_chat_holds_no_worker_and_outlives_it(site):
     assert [(await site.rested(chat)).status for chat in chats] == ["waiting"] * 3
     await site.stop(first)
     for chat in chats:
-        await site.cluster.send(chat, "More.", key="second")
-        await site.cluster.send(chat, "More.", key="second")
+        await site.cluster.send(chat, "More.", id="second")
+        await site.cluster.send(chat, "More.", id="second")
     site.worker()
     for chat in chats:
         assert speakers(await site.rested(chat)) == ["user", "a"] * 2

@@ -44,8 +44,9 @@ def test_the_same_id_starts_nothing_twice(moot):
     moot.rested("once")
     moot.start("echo", "Once", id="once")
     assert len(moot.rested("once")["messages"]) == 3
-    other = moot.http.post("/api/chats", json={"team": "echo", "message": "Something else", "id": "once"})
-    assert (other.status_code, other.json()["error"]["code"]) == (409, "conflict")
+    for change in {"message": "Something else"}, {"variables": {"customer": 2}}:
+        other = moot.http.post("/api/chats", json={"team": "echo", "message": "Once", "id": "once", **change})
+        assert (other.status_code, other.json()["error"]["code"]) == (409, "conflict")
 
 
 def test_the_same_message_id_counts_once(moot):
@@ -63,7 +64,7 @@ def test_the_same_message_id_counts_once(moot):
 def test_a_person_replies_and_picks(moot):
     chat = moot.start("asking")
     assert moot.rested(chat)["waiting"]["on"] == "nurse"
-    assert "does not apply" in post(moot, chat, "approve").json()["error"]["message"]
+    assert "does not apply" in post(moot, chat, "approve", wait=1).json()["error"]["message"]
     post(moot, chat, "messages", text="Fine").raise_for_status()
     assert texts(moot.rested(chat))[2:] == [("nurse", "Fine"), ("b", "3: Fine")]
 
@@ -81,9 +82,9 @@ def test_an_approval_applies_to_one_call_only(moot, models):
     assert first["call"]["arguments"] == {"amount": 5}
     post(moot, chat, "approve", wait=first["number"], id="yes").raise_for_status()
     assert moot.rested(chat)["waiting"]["call"]["arguments"] == {"amount": 500}
-    assert post(moot, chat, "approve", wait=first["number"]).status_code == 400
-    assert post(moot, chat, "approve", id="yes").status_code == 200
-    post(moot, chat, "refuse", why="Too much").raise_for_status()
+    assert post(moot, chat, "approve", wait=first["number"]).status_code == 409
+    assert post(moot, chat, "approve", wait=first["number"], id="yes").status_code == 200
+    post(moot, chat, "refuse", wait=moot.chat(chat)["waiting"]["number"], why="Too much").raise_for_status()
     assert "Too much" in moot.rested(chat)["messages"][1]["tool_calls"][1]["result"]
     assert (moot.folder / "ledger.txt").read_text() == "5\n"
 

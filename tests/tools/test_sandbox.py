@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from moot import Executor, InputError, Manager, Team
+from moot import Executor, Function, InputError, Manager, Team
 from moot.tools.sandbox import chat_folder, require, run_blocks, runnable
 
 BOX = Executor(sandbox="bubblewrap")
@@ -53,6 +53,20 @@ async def test_a_chat_keeps_its_own_private_folder(tmp_path, monkeypatch):
     assert (await team.run(task)).last.text.endswith("\n1")
     assert [folder.stat().st_mode & 0o777 for folder in (tmp_path / "work").iterdir()] == [0o700, 0o700]
     assert runnable(BOX).policy.timeout > BOX.timeout
+
+
+async def test_a_fork_has_its_own_copy_of_the_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
+    team, task = Team([BOX], Manager(select="round_robin", max_turns=1)), "```sh\necho x >> log; wc -l < log\n```"
+    original = await team.run(task)
+    for chat in await team.fork(original, 2), original:
+        assert (await team.run(task, chat=chat)).last.text.endswith("\n2")
+
+
+async def test_the_same_failure_again_is_a_stall(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
+    coder = Function("coder", lambda chat: "```python\nimport nope\n```")
+    assert (await Team([coder, BOX], Manager(select="round_robin")).run("Go.")).stop.reason == "stalled"
 
 
 async def test_a_reused_id_starts_in_a_clean_folder(tmp_path, monkeypatch):

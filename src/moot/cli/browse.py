@@ -18,7 +18,7 @@ from moot.core.chat import Chat
 from moot.core.errors import InputError
 from moot.core.events import COMPLETE
 from moot.core.state import State
-from moot.runtime.removal import delete_chat
+from moot.runtime.work_folders import delete_chat
 from moot.stores import Summary
 
 _COLUMNS = ("ID", "TEAM", "STATUS", "TURNS", "COST", "UPDATED", "TASK")

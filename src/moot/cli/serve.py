@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import click
+from click.core import ParameterSource
 
 from moot.cli import storage
 from moot.cli.temporal import temporal_options
@@ -59,6 +60,8 @@ def serve(
     from moot.server.hosting import run
     from moot.service import logs
 
+    if temporal and click.get_current_context().get_parameter_source("max_chats") != ParameterSource.DEFAULT:
+        raise InputError("with --temporal no chat runs here, and the rest queue; give --max-chats to `moot worker`")
     given = os.environ.get("MOOT_TOKEN", "").strip()
     token = given or secrets.token_urlsafe(24)
     with contextlib.closing(_listen(host, port)) as listener:

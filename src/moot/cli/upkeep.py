@@ -14,7 +14,7 @@ from moot.cli.exits import FAILED
 from moot.cli.phrases import count
 from moot.cli.terminal import complain, harmless, out
 from moot.core.errors import BusyError, InputError
-from moot.runtime.removal import delete_chat
+from moot.runtime.work_folders import delete_chat
 from moot.stores import Store, Summary, open_store, upkeep
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}

@@ -6,15 +6,15 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from moot.cluster.settings import Temporal
-from moot.core.errors import InputError, UnavailableError
+from moot.core.errors import InputError
 from moot.core.extras import missing_extra
 
 if TYPE_CHECKING:
     from moot.cluster.client import Cluster
-    from moot.cluster.runner import TemporalRunner
-    from moot.cluster.worker import Worker
+    from moot.cluster.runner import TemporalRunner as TemporalRunner
+    from moot.cluster.worker import Worker as Worker
 
-__all__ = ["Cluster", "Temporal", "TemporalRunner", "UnavailableError", "Worker"]
+__all__ = ["Cluster", "Temporal"]  # the rest are for moot's own commands
 
 _HOMES = {"Cluster": "client", "TemporalRunner": "runner", "Worker": "worker"}
 

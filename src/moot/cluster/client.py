@@ -43,12 +43,12 @@ class Cluster:
         """Starts a chat, and returns its id once it is stored. With an `id`, this is safe to repeat."""
         return await self._desk.start(team, message, id=id, variables=variables, max_wait=max_wait)
 
-    async def send(self, chat: str, message: str | Input, *, key: str | None = None) -> None:
-        """Text, or a `Say`, `Pick`, `Approve`, `Refuse` or `Cancel`. With a `key`, this is safe to repeat."""
+    async def send(self, chat: str, message: str | Input, *, id: str | None = None) -> None:
+        """Text, or a `Say`, `Pick`, `Approve`, `Refuse` or `Cancel`. With an `id`, this is safe to repeat."""
         if isinstance(message, Cancel) and message.wait is None:
             await self._desk.cancel(chat, message.why)
         else:
-            await self._desk.send(chat, message if isinstance(message, Input) else Say(message), key)
+            await self._desk.send(chat, message if isinstance(message, Input) else Say(message), id)
 
     async def resume(self, chat: str) -> None:
         await self._desk.resume(chat)

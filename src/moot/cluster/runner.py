@@ -8,19 +8,15 @@ import time
 
 from moot.cluster.link import Link
 from moot.cluster.settings import Temporal
-from moot.core.errors import BusyError, StoreError, UnavailableError
+from moot.core.errors import BusyError
 from moot.core.events import Started
-from moot.service.logs import Outage, log
-from moot.stores import Store, Summary
+from moot.service.logs import log
+from moot.service.runner import keep_sweeping
+from moot.stores import Store
 from moot.stores.base import UnknownChatError
 
 SWEEP = 5.0  # seconds between looks for chats that were stored and never woken
 _IN_HAND = 20  # a sweep ends once it has met this many chats that only wait their turn, so a backlog costs little
-
-
-def halted(chat: Summary) -> bool:
-    """Whether only a person can set the chat going again."""
-    return chat.reason in ("cancelled", "error")
 
 
 class TemporalRunner:
@@ -32,7 +28,7 @@ class TemporalRunner:
         self._looked: dict[str, float] = {}  # when each unattended chat was last asked after
 
     async def start(self) -> None:
-        self._sweeper = asyncio.create_task(self._keep_sweeping())
+        self._sweeper = asyncio.create_task(keep_sweeping(self._sweep, SWEEP))
 
     async def stop(self) -> None:
         if self._sweeper:
@@ -48,25 +44,13 @@ class TemporalRunner:
     async def wake(self, chat: str) -> None:
         await self._link.wake(chat)
 
-    async def _keep_sweeping(self) -> None:
-        outage = Outage("chats are held up")
-        while True:
-            try:
-                await self._sweep()
-                outage.over()
-            except (StoreError, UnavailableError) as error:
-                outage.seen(error)
-            except Exception:
-                log.exception("sweep failed")
-            await asyncio.sleep(SWEEP)
-
     async def _sweep(self) -> None:
         now = time.time()
         found = await self._store.unattended(now - SWEEP)
-        for dropped in filter(halted, found):  # its holder died just as it stopped, and only the claim is left to end
+        for dropped in [one for one in found if one.halted]:  # its holder died as it stopped; only the claim is left
             with contextlib.suppress(BusyError, UnknownChatError):
                 await (await self._store.claim(dropped.id, lambda: None)).release()
-        self._looked = {one.id: max(one.updated, self._looked.get(one.id, 0)) for one in found if not halted(one)}
+        self._looked = {one.id: max(one.updated, self._looked.get(one.id, 0)) for one in found if not one.halted}
         in_hand = 0
         for chat, looked in sorted(self._looked.items(), key=lambda item: item[1]):
             if looked > now - SWEEP or in_hand == _IN_HAND:  # whoever stored it just now is about to wake it

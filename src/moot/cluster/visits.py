@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 
 from prometheus_client import Counter, Gauge
 
-from moot.cluster.runner import halted
 from moot.cluster.workflow import Outcome, Visit
 from moot.core import events as ev
 from moot.core.chat import Chat
@@ -102,7 +101,7 @@ class Attendant:
         log.info("chat taken", extra={"chat": visit.chat, "attempt": stay.attempt})
         if stay.attempt > 1:
             _TAKEN_OVER.inc()
-        elif halted(summary := await store.summary(visit.chat)):
+        elif (summary := await store.summary(visit.chat)).halted:
             return Outcome(summary.status)  # to hold it even briefly could make a request to resume it miss
         started = (await store.read(visit.chat))[0]
         assert isinstance(started, ev.Started)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from moot.core import events as ev
 from moot.core import limits, words
 from moot.core.choosing import give_floor
-from moot.core.errors import InputError, suggest
+from moot.core.errors import ConflictError, InputError, suggest
 from moot.core.gate import gate_now
-from moot.core.inputs import Approve, Cancel, Input, Pick, Refuse, Say
+from moot.core.inputs import Answer, Approve, Cancel, Input, Pick, Refuse, Say
 from moot.core.labels import tidy
 from moot.core.members import END, USER, Human
 from moot.core.state import State
@@ -35,14 +35,14 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
         too_late = state.stop or sent.wait not in (None, waiting and waiting.number)
         return [] if too_late else [ev.Stopped("cancelled", tidy(sent.why) or "cancelled by the user")]
     if waiting and waiting.inner and _answers(waiting, sent):
-        return [ev.Relayed(replace(sent, wait=None) if isinstance(sent, Approve | Refuse) else sent, waiting.inner)]
+        return [ev.Relayed(replace(sent, wait=None) if isinstance(sent, Answer) else sent, waiting.inner)]
     if isinstance(sent, Say):
         return _say(team, state, sent)
     if not waiting or not _answers(waiting, sent):
         if waiting and waiting.call and isinstance(sent, Approve | Refuse):
-            raise InputError(f"that call has been answered already, so this does not apply; now {waiting.why}")
+            raise ConflictError(f"that is not the wait that the chat is in, so this does not apply; now {waiting.why}")
         now = f"waits for {_NEEDS[waiting.need]}" if waiting else "is not waiting for anything"
-        raise InputError(f"chat {state.started.id} {now}, so that {type(sent).__name__.lower()} does not apply")
+        raise ConflictError(f"chat {state.started.id} {now}, so that {type(sent).__name__.lower()} does not apply")
     if isinstance(sent, Pick):
         return pick(team, state, sent.speaker, "picked by the user")
     assert waiting.call
@@ -57,7 +57,7 @@ def _answers(waiting: ev.Waiting, sent: Input) -> bool:
     match sent:
         case Say():
             return waiting.call is None and not sent.interrupt and sent.speaker in (None, waiting.on)
-        case Pick():
+        case Pick() if sent.wait in (None, waiting.number):
             return waiting.need == "pick" and (not waiting.inner or sent.speaker in (*waiting.candidates, END))
         case Approve() | Refuse():
             return waiting.call is not None and sent.wait in (None, waiting.number)

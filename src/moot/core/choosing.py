@@ -11,7 +11,7 @@ from moot.core.conditions import holds
 from moot.core.errors import InputError, suggest
 from moot.core.gate import Gate, gate_now, next_in_order
 from moot.core.members import END, USER
-from moot.core.selectors import Auto, Choice, Learned, Manual, Mention, Random, RoundRobin, Rule, kind_of
+from moot.core.selectors import BY_NAME, Auto, Choice, Learned, Manual, Mention, Random, RoundRobin, Rule, kind_of
 from moot.core.state import State
 from moot.core.steps import Consult, Record
 from moot.core.team import TeamSpec
@@ -159,7 +159,8 @@ def conclude(team: TeamSpec, state: State, index: int, choice: Choice, *, fallba
     named = (to,) if isinstance(to, str) else tuple(to or ())
     for name in named:
         if name not in team.roster and name not in (USER, END):
-            raise InputError(f"'{name}' is no member; {suggest(name, (*team.names, USER, END))}")
+            fix = f"to leave it to `{name}`, return None and put that next in `select`" if name in BY_NAME else None
+            raise InputError(f"'{name}' is no member; {fix or suggest(name, (*team.names, USER, END))}")
     if named and not any(gate.admits(name) if isinstance(to, str) else name in gate.candidates for name in named):
         barred = "; ".join(f"{name} is excluded ({gate.excluded.get(name, 'no member')})" for name in named)
         return [ev.Passed(index, f"{why}, but {barred}", raw=raw)]

@@ -20,8 +20,8 @@ Reason = Literal[
     "says", "after", "when", "function", "done", "end",
     "max_turns", "budget", "stalled", "dead_end", "cancelled", "error",
 ]  # fmt: skip
-Origin = Literal["owner", "app"]
 COMPLETE: frozenset[Reason] = frozenset({"says", "after", "when", "function", "done", "end"})
+HALTED: frozenset[Reason] = frozenset({"cancelled", "error"})
 
 
 def _tag(class_name: str) -> str:
@@ -53,7 +53,7 @@ class Started(Event, frozen=True):
     forked_from: tuple[str, int] | None = None
     dry_run: bool = False
     model: str | None = None
-    origin: Origin | None = None
+    origin: str | None = None
     max_wait: float | None = None
 
 

@@ -19,9 +19,10 @@ class Say(_Input, frozen=True):
 
 
 class Pick(_Input, frozen=True):
-    """Answers `manual`: a candidate, or `end`."""
+    """Answers `manual`: a candidate, or `end`. With `wait`, only in the wait of that number."""
 
     speaker: str
+    wait: int | None = None
 
 
 class Approve(_Input, frozen=True):
@@ -44,4 +45,5 @@ class Cancel(_Input, frozen=True):
     wait: int | None = None
 
 
-Input = Say | Pick | Approve | Refuse | Cancel
+Answer = Pick | Approve | Refuse
+Input = Say | Answer | Cancel

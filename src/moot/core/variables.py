@@ -11,6 +11,7 @@ import msgspec
 from moot.core import limits
 from moot.core.errors import InputError
 from moot.core.events import Logged, VariablesSet
+from moot.core.labels import tidy
 
 PLACEHOLDER = re.compile(r"(?<![{$])\{([^\W\d][\w-]*)\}")
 _KINDS = {bool: "true or false", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
@@ -44,7 +45,7 @@ def as_json(value: Any, what: str) -> Any:
 
 
 def checked(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {str(name): as_json(value, f"variable '{name}'") for name, value in values.items()}
+    return {tidy(str(name)): as_json(value, f"variable '{name}'") for name, value in values.items()}
 
 
 def like(starting: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:

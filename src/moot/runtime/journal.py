@@ -56,7 +56,7 @@ class Journal:
     def __init__(self, team: TeamSpec, state: State, claim: Claim, go: Go) -> None:
         self.team, self.state, self.claim, self.listener, self.outer = team, state, claim, go.listener, go.outer
         self.live = go.listener is not None and go.listener.live
-        self.supervised: bool = go.leaving is not None or (go.outer is not None and go.outer.supervised)
+        self.leaving = go.leaving
         self.taken: list[int] = []  # mail that the pending events answer
         self.lesson: ev.Chosen | None = None  # a decision that `learned` has yet to be shown
         self.trace = tracing.begin(team, state)

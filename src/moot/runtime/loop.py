@@ -19,6 +19,7 @@ from moot.core.labels import tidy
 from moot.core.stage import OverBudget
 from moot.core.state import State
 from moot.core.steps import Check, Effect, Record, Rest, Step
+from moot.core.team import TeamSpec
 from moot.runtime import nested
 from moot.runtime.cast import Cast
 from moot.runtime.dry_run import DryEffects
@@ -57,6 +58,17 @@ async def _claim(store: Store, chat: str, inbox: Inbox, go: Go) -> Claim:
         await asyncio.sleep(0.01)
 
 
+def _require_kin(team: TeamSpec, started: ev.Started) -> None:
+    if started.members and set(started.members).isdisjoint(team.names):
+        fix = "go on with that team, or start a new chat"
+        raise InputError(f"chat '{started.id}' belongs to a team with other members, '{started.team}'; {fix}")
+
+
+def _cancelling() -> bool:
+    task = asyncio.current_task()
+    return bool(task and task.cancelling())
+
+
 def _testing_stops(step: Step) -> bool:
     return isinstance(step, Check) or (
         isinstance(step, Record) and isinstance(step.events[-1], ev.Checked | ev.Stopped)
@@ -85,13 +97,16 @@ class _Run:
                 if not self.released:
                     await inbox.fetch()
         except asyncio.CancelledError:
-            await self._halt(None if journal.supervised else ev.Stopped("cancelled", "cancelled while it ran"))
+            if journal.leaving and not _cancelling():  # a supervisor would only run into it again, for ever
+                await self._halt(stop := ev.Stopped("error", "the team's code raised CancelledError"))
+                raise ChatError(stop.detail, Chat(journal.state)) from None
+            await self._halt(None if journal.leaving else ev.Stopped("cancelled", "cancelled while it ran"))
             raise
         except BusyError:
             await self._effects.drop_ahead()
             raise
         except Exception as error:
-            if isinstance(error, StoreError) and journal.supervised:
+            if isinstance(error, StoreError) and journal.leaving:
                 await self._halt(None)
                 raise
             detail = tidy(str(error) if isinstance(error, MootError) else describe(error))
@@ -102,9 +117,11 @@ class _Run:
     async def _begin(self) -> bool:
         """Takes in what the caller sent, or else resumes. True if the caller cancelled."""
         journal, state, sent = self.journal, self.journal.state, self._go.sent
+        if self._go.resume and not (self._go.until or journal.outer):  # the caller has paired this chat and team
+            _require_kin(journal.team, state.started)
         stopped_short = state.stop is not None and state.stop.reason not in ev.COMPLETE
         asked = sent is not None or self._go.resume or self._go.posted in self._inbox.mail.values()
-        if not asked and state.stop and state.stop.reason in ("cancelled", "error"):
+        if not asked and state.stop and state.stop.reason in ev.HALTED:
             return True  # only a person sets such a chat going again, whatever mail it was left with
         goes_on = sent is not None or (self._go.resume and (stopped_short or state.stop is None))
         if goes_on and not (state.started.dry_run or isinstance(sent, Cancel) or self._go.until):

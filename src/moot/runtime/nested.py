@@ -55,8 +55,14 @@ async def speak(outer: Journal, store: Store, advance: Advance, cast: Cast) -> l
     _settle_bill(outer, log)
     inner = State(log)
     sent, complaint = _passed_down(cast, inner, turn.relayed)
+    if outer.leaving:  # a write shows that the outer chat is still ours, and with it the right to take this one over
+        outer.tick()
+        await outer.commit()
+    go = Go(sent, _Relay(outer, chat_id), outer=outer, take_over=True, leaving=outer.leaving)
     with outer.tracing():
-        chat = await advance(cast, store, chat_id, Go(sent, _Relay(outer, chat_id), outer=outer))
+        chat = await advance(cast, store, chat_id, go)
+    if chat.status == "running":  # it was left for the next attempt
+        return []
     if chat.waiting:
         return [replace(chat.waiting, inner=chat.waiting.number, why=complaint or chat.waiting.why)]
     assert chat.stop

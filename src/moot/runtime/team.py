@@ -23,9 +23,9 @@ from moot.runtime.cast import Cast, model_problems
 from moot.runtime.journal import Go, Listener
 from moot.runtime.loop import advance
 from moot.runtime.opening import branch, chat_id, create, first_events, opening
-from moot.runtime.removal import delete_chat
 from moot.runtime.sending import pinned, send
 from moot.runtime.streaming import events_of
+from moot.runtime.work_folders import copy_files, delete_chat
 from moot.stores import Store, StoreLike, Summary, open_store
 from moot.stores.memory import MemoryStore
 
@@ -99,12 +99,15 @@ class Team(TeamSpec):
 
     async def fork(self, chat: str | Chat, at: int, *, speaker: str | None = None, id: str | None = None) -> Chat:
         """A new chat with the messages before turn `at`, which `speaker` may take. `run(chat=...)` sets it going."""
-        log = branch(self, await self._store.read(_id_of(chat)), at, speaker, id)
-        return Chat(await create(self._store, log))
+        original = await self._store.read(_id_of(chat))
+        log = branch(self, original, at, speaker, id)
+        state = await create(self._store, log)
+        await copy_files(original, log)
+        return Chat(state)
 
     async def _run(self, message: str | Input | None, options: RunOptions, listener: Listener | None) -> Chat:
         if unknown := options.keys() - RunOptions.__annotations__:
-            raise TypeError(f"unknown argument '{unknown.pop()}'; use {', '.join(RunOptions.__annotations__)}")
+            raise TypeError(f"unknown argument '{unknown.pop()}'; use message, {', '.join(RunOptions.__annotations__)}")
         sent, chat = None if message is None else _input(message), options.get("chat")
         if chat is not None:
             if extra := next((key for key, value in options.items() if value and key != "chat"), None):

@@ -14,10 +14,10 @@ from typing_extensions import TypedDict
 
 from moot import studio
 from moot.core.errors import MootError
-from moot.core.events import Origin
 from moot.server.access import Anyone
 from moot.server.errors import refusal
 from moot.service import metrics
+from moot.service.desk import Role
 
 STATIC = Path(studio.__file__).with_name("static")
 # Python's guess follows the Windows registry, where a script is often `text/plain`, which a browser will not run.
@@ -45,7 +45,7 @@ class Health(TypedDict):
 
 
 class Session(TypedDict):
-    role: Origin
+    role: Role
     editing: bool
     version: str
     folder: str

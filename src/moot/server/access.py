@@ -9,10 +9,9 @@ from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from moot.core.events import Origin
 from moot.runtime.opening import is_chat_id
 from moot.server.streams import Streams
-from moot.service.desk import Desk
+from moot.service.desk import Desk, Role
 from moot.stores.base import NESTED, UnknownChatError
 
 _BEARER = HTTPBearer(auto_error=False, scheme_name="token")  # for the OpenAPI document; the guard has checked it
@@ -22,7 +21,7 @@ _BEARER = HTTPBearer(auto_error=False, scheme_name="token")  # for the OpenAPI d
 class Caller:
     desk: Desk
     streams: Streams
-    role: Origin
+    role: Role
     editing: bool
 
 

@@ -12,12 +12,11 @@ from fastapi import FastAPI
 from starlette.middleware.cors import CORSMiddleware
 
 from moot.core.errors import InputError
-from moot.core.events import Origin
 from moot.server import about, chats, completions, teams
 from moot.server.errors import RESPONSES, handle_errors
 from moot.server.guard import Guard
 from moot.server.streams import Streams
-from moot.service.desk import Desk
+from moot.service.desk import Desk, Role
 from moot.service.folder import Folder
 from moot.service.local import LocalRunner
 from moot.service.runner import Runner
@@ -41,6 +40,8 @@ def create_app(
     max_listeners: int = 2000,
 ) -> FastAPI:
     """The API and the studio for the teams in a folder. With `temporal`, workers run the chats, and this does not."""
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError("`folder` is the path of a folder of team files; a team made in Python cannot be served")
     tokens = _tokens(token, run_token)
     served, kept = Folder(folder), open_store(store)
     runner: Runner
@@ -89,8 +90,8 @@ def _several(given: Collection[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _tokens(token: str, run_token: str | None) -> dict[Origin, str]:
-    tokens: dict[Origin, str] = {"owner": token} if run_token is None else {"owner": token, "app": run_token}
+def _tokens(token: str, run_token: str | None) -> dict[Role, str]:
+    tokens: dict[Role, str] = {"owner": token} if run_token is None else {"owner": token, "app": run_token}
     for one in tokens.values():
         if not (isinstance(one, str) and one and all("!" <= character <= "~" for character in one)):
             raise InputError("a token must be ASCII with no spaces, and not empty; `secrets.token_urlsafe()` makes one")

@@ -13,10 +13,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
 from moot.core.chat import Chat, Status
-from moot.core.errors import InputError
+from moot.core.errors import InputError, StoreError
 from moot.core.inputs import Approve, Pick, Refuse, Say
+from moot.core.members import USER
 from moot.core.state import State
-from moot.runtime.removal import delete_chat
+from moot.runtime.work_folders import delete_chat
 from moot.server import shapes, streams
 from moot.server.access import Anyone, ChatId, Editor, Owner
 from moot.server.shapes import Accepted
@@ -67,7 +68,8 @@ async def read_chat(chat: ChatId, caller: Anyone) -> Response:
 @router.delete("/{id}")
 async def remove_chat(chat: ChatId, caller: Anyone) -> Accepted:
     """Cancels the chat if it is running, and removes it for good."""
-    await caller.desk.cancel(chat)
+    with contextlib.suppress(StoreError):  # a log that cannot be read can still be deleted
+        await caller.desk.cancel(chat)
     await delete_chat(caller.desk.store, chat)
     return {"id": chat}
 
@@ -99,25 +101,27 @@ async def _events(store: Store, chat: str, start: int, stay: bool) -> AsyncGener
 @router.post("/{id}/messages")
 async def write_to_chat(chat: ChatId, body: shapes.Text, caller: Anyone) -> Accepted:
     """Speaks as the user. A chat that has stopped goes on."""
-    await caller.desk.send(chat, Say(body.text, body.speaker, body.interrupt), body.id)
+    # An application relays its customers, whose words must never pass for those of a member who is waited for.
+    speaker = body.speaker or (None if caller.role == "owner" else USER)
+    await caller.desk.send(chat, Say(body.text, speaker, body.interrupt), body.id)
     return {"id": chat}
 
 
 @router.post("/{id}/pick")
 async def pick_speaker(chat: ChatId, body: shapes.Picked, caller: Anyone) -> Accepted:
-    await caller.desk.send(chat, Pick(body.speaker), body.id)
+    await caller.desk.send(chat, Pick(body.speaker, body.wait), body.id)
     return {"id": chat}
 
 
 @router.post("/{id}/approve")
-async def approve_call(chat: ChatId, caller: Anyone, body: shapes.Approval | None = None) -> Accepted:
-    await caller.desk.send(chat, Approve(body.wait if body else None), body.id if body else None)
+async def approve_call(chat: ChatId, body: shapes.Approval, caller: Anyone) -> Accepted:
+    await caller.desk.send(chat, Approve(body.wait), body.id)
     return {"id": chat}
 
 
 @router.post("/{id}/refuse")
-async def refuse_call(chat: ChatId, caller: Anyone, body: shapes.Refusal | None = None) -> Accepted:
-    await caller.desk.send(chat, Refuse(body.why, body.wait) if body else Refuse(), body.id if body else None)
+async def refuse_call(chat: ChatId, body: shapes.Refusal, caller: Anyone) -> Accepted:
+    await caller.desk.send(chat, Refuse(body.why, body.wait), body.id)
     return {"id": chat}
 
 

@@ -27,6 +27,8 @@ router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
 
 # No member is known to have said what a front end sends back, so the user recounts it.
 _LABELS = {"user": "", "system": "Instructions: ", "developer": "Instructions: ", "assistant": "The team answered: "}
+_ONCE = {"x-should-retry": "false"}  # OpenAI's clients would otherwise have the whole chat run again
+_MAX_WAIT = 86400.0  # the client's next request is a new chat, so most waits are never answered
 
 
 class Part(BaseModel):
@@ -89,19 +91,26 @@ async def complete(body: Asked, caller: Anyone, request: Request) -> Response:
         {"speaker": USER, "text": _LABELS[one.role] + one.text} for one in earlier if one.role in _LABELS and one.text
     ]
     caller.streams.admit()
-    chat = await caller.desk.start(body.model, last.text, history=history, origin=caller.role)
+    chat = await caller.desk.start(body.model, last.text, history=history, origin=caller.role, max_wait=_MAX_WAIT)
     head = {"id": chat, "created": int(time.time()), "model": body.model}
+    cut = f"the server is stopping or has lost its store; chat {chat} is kept, so do not send this again"
     if body.stream:
         with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        return streams.EventStream(caller.streams, _chunks(caller, head, with_usage))
-    rest = await caller.streams.hold(request.receive, _rested(caller, chat))
+        return streams.EventStream(
+            caller.streams, _chunks(caller, head, with_usage), streams.message(error_json(503, cut))
+        )
+    rest = None
+    with contextlib.suppress(MootError):
+        rest = await caller.streams.hold(request.receive, _rested(caller, chat))
     if rest is None:
-        return refusal(503, f"the server is stopping; chat {chat} goes on when it is back")
+        return refusal(503, cut, headers=_ONCE)
     if rest.status == "failed":
-        return refusal(502, _failure(rest))
+        return refusal(502, _failure(rest), headers=_ONCE)
     message = {"role": "assistant", "content": _content(rest)}
     choice = {"index": 0, "message": message, "finish_reason": _finish(rest)}
-    return JSONResponse({**head, "object": "chat.completion", "choices": [choice], "usage": _usage(rest)})
+    return JSONResponse(
+        {**head, "object": "chat.completion", "choices": [choice], "usage": _usage(rest), **_standing(rest)}
+    )
 
 
 async def _talk(caller: Caller, chat: str) -> AsyncGenerator[str | Chat, None]:
@@ -133,8 +142,9 @@ async def _rested(caller: Caller, chat: str) -> Chat:
 
 
 async def _chunks(caller: Caller, head: dict[str, Any], with_usage: bool) -> AsyncGenerator[bytes, None]:
-    def chunk(finish: str | None = None, **delta: str) -> bytes:
-        return streams.message({**head, "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]})
+    def chunk(rest: Chat | None = None, **delta: str) -> bytes:
+        choice = {"index": 0, "delta": delta, "finish_reason": rest and _finish(rest)}
+        return streams.message({**head, "choices": [choice], **(_standing(rest) if rest else {})})
 
     head = {**head, "object": "chat.completion.chunk"}
     opening = chunk(role="assistant", content="")
@@ -146,7 +156,7 @@ async def _chunks(caller: Caller, head: dict[str, Any], with_usage: bool) -> Asy
                 yield opening + streams.message(error_json(502, _failure(one)))
             else:
                 usage = streams.message({**head, "choices": [], "usage": _usage(one)}) if with_usage else b""
-                yield opening + chunk(content=_content(one)) + chunk(_finish(one)) + usage + b"data: [DONE]\n\n"
+                yield opening + chunk(content=_content(one)) + chunk(one) + usage + b"data: [DONE]\n\n"
             opening = b""
 
 
@@ -156,6 +166,11 @@ def _content(chat: Chat) -> str:
     if chat.waiting:
         return next((one.text for one in reversed(chat.messages) if one.speaker != USER and one.text), chat.waiting.why)
     return chat.answer or f"The team stopped with no answer: {chat.stop and chat.stop.detail}"
+
+
+def _standing(chat: Chat) -> dict[str, Any]:
+    result = chat.to_dict()
+    return {"moot": {key: result[key] for key in ("status", "complete", "stop", "waiting")}}
 
 
 def _failure(chat: Chat) -> str:

@@ -33,7 +33,6 @@ _STATUSES: list[tuple[type[errors.MootError], int]] = [
 _HEADERS = {
     401: {"www-authenticate": "Bearer"},
     429: {"retry-after": "1"},
-    502: {"x-should-retry": "false"},  # OpenAI's clients would otherwise pay for the whole chat again
     503: {"retry-after": "2"},
 }
 
@@ -96,6 +95,8 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return refusal(400, "; ".join(map(_mistake, error.errors()[:10])))
     if status := next((status for kind, status in _STATUSES if isinstance(error, kind)), None):
+        if isinstance(error, errors.StoreError) and request.scope.get("moot.role") != "owner":
+            return refusal(status, "the store cannot be used just now")  # its own words say where it is
         return refusal(status, str(error), error.problems if isinstance(error, errors.TeamError) else ())
     logging.getLogger("moot").error("a request failed", exc_info=error)
     return refusal(500, "moot failed in a way that it did not expect; the server's log says where")

@@ -10,9 +10,9 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from moot.core.events import Origin
 from moot.importers import FILE_BYTES
 from moot.server.errors import refusal
+from moot.service.desk import Role
 
 BODY_BYTES = 2 * 2**20
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -32,7 +32,7 @@ _HEADERS = {
 
 class Guard:
     def __init__(
-        self, app: ASGIApp, tokens: Mapping[Origin, str], hosts: Collection[str], origins: Collection[str]
+        self, app: ASGIApp, tokens: Mapping[Role, str], hosts: Collection[str], origins: Collection[str]
     ) -> None:
         self._app, self._tokens, self._origins = app, tokens, origins
         self._hosts = {*LOOPBACK, *(host_name(host) or host for host in hosts)}
@@ -66,11 +66,15 @@ class Guard:
         host, origin = headers.get("host", ""), headers.get("origin")
         name, own_address = host_name(host), (scope.get("server") or [""])[0]
         if not name or (name not in self._hosts and name != own_address):
-            raise HTTPException(403, f"this server is not known as {host[:100]!r}; add that name with --allow-host")
+            raise HTTPException(
+                403, f"this server is not known as {host[:100]!r}; add it to --allow-host (allow_hosts)"
+            )
         if origin is not None and origin not in (f"http://{host}", f"https://{host}", *self._origins):
-            raise HTTPException(403, f"pages at {origin[:100]!r} may not call this server; add it with --allow-origin")
+            raise HTTPException(
+                403, f"pages at {origin[:100]!r} are not allowed; add it to --allow-origin (allow_origins)"
+            )
 
-    def _role(self, headers: Headers) -> Origin:
+    def _role(self, headers: Headers) -> Role:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             raise HTTPException(401, "send the server's token in a header: Authorization: Bearer $MOOT_TOKEN")

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from moot.core import limits
 from moot.core.chat import Status
-from moot.core.events import By, Origin, Reason
+from moot.core.events import By, Reason
 
 _YEAR = 365 * 86400
 
@@ -38,16 +38,19 @@ class Sent(Body):
 
 class Text(Sent):
     text: str
-    speaker: Name | None = Field(None, description="A human member. Default: whoever is waited for, else `user`.")
+    speaker: Name | None = Field(
+        None, description="A human member. Default: `user`; for the main token, whoever is waited for."
+    )
     interrupt: bool = Field(False, description="Drops the turn in progress, rather than wait for its end.")
 
 
 class Picked(Sent):
     speaker: Name
+    wait: Number | None = None
 
 
 class Approval(Sent):
-    wait: Number | None = Field(None, description="`waiting.number`, so that this can never apply to a later call.")
+    wait: Number = Field(description="`waiting.number`, so that this can never apply to a later call.")
 
 
 class Refusal(Approval):
@@ -91,7 +94,7 @@ class Summary(TypedDict):
     usd: float | None
     created: float
     updated: float
-    origin: Origin | None
+    origin: str | None
     deadline: float | None
     dry_run: bool
 

@@ -63,25 +63,27 @@ class Streams:
 class EventStream(Response):
     media_type = "text/event-stream"
 
-    def __init__(self, streams: Streams, chunks: AsyncGenerator[bytes, None]) -> None:
-        self._streams, self._chunks = streams, chunks
+    def __init__(self, streams: Streams, chunks: AsyncGenerator[bytes, None], if_cut: bytes = b"") -> None:
+        self._streams, self._chunks, self._if_cut = streams, chunks, if_cut
         self.status_code, self.background = 200, None
         self.init_headers({"x-accel-buffering": "no"})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
         with contextlib.suppress(TimeoutError, OSError):  # it reads nothing, or has gone
-            await self._streams.hold(receive, self._pump(send))
+            whole = await self._streams.hold(receive, self._pump(send))
             async with asyncio.timeout(PATIENCE):
-                await send({"type": "http.response.body", "body": b""})
+                await send({"type": "http.response.body", "body": b"" if whole else self._if_cut})
 
-    async def _pump(self, send: Send) -> None:
+    async def _pump(self, send: Send) -> bool:
         # If the store is away or the chat is gone, the stream ends, and the listener's next request is told why.
         with contextlib.suppress(MootError):
             async with contextlib.aclosing(self._chunks):
                 async for chunk in self._chunks:
                     async with asyncio.timeout(PATIENCE):
                         await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            return True
+        return False
 
 
 async def _disconnected(receive: Receive) -> None:

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import logging
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -18,15 +16,16 @@ from moot.core.inputs import Cancel, Input, Say
 from moot.core.state import State
 from moot.core.transcripts import History
 from moot.runtime.opening import branch, create, first_events
-from moot.runtime.sending import send, take_in
+from moot.runtime.sending import moments, send, take_in
 from moot.runtime.team import Team, stand_in
+from moot.runtime.work_folders import copy_files
+from moot.service import logs
 from moot.service.folder import Folder
 from moot.service.runner import Runner
 from moot.stores import Store
 from moot.stores.base import NESTED, TakenError, UnknownChatError
 
-_CANCEL_SECONDS = 5.0
-_log = logging.getLogger("moot")
+Role = Literal["owner", "app"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Desk:
         team: str,
         message: str,
         *,
-        origin: ev.Origin = "owner",
+        origin: Role = "owner",
         id: str | None = None,
         variables: Mapping[str, Any] | None = None,
         history: History | None = None,
@@ -58,12 +57,12 @@ class Desk:
         return await self._open(log, origin, max_wait, named=id is not None)
 
     async def fork(
-        self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None, origin: ev.Origin = "owner"
+        self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None, origin: Role = "owner"
     ) -> str:
         log = await self.store.read(outermost(chat))
         started = State(log[:1]).started
         forked = branch(await self.team_of(started), log, at, speaker, id)
-        return await self._open(forked, origin, started.max_wait, named=id is not None)
+        return await self._open(forked, origin, started.max_wait, named=id is not None, files_of=log)
 
     async def send(self, chat: str, sent: Input, id: str | None = None) -> None:
         """What is sent again with the same `id` counts once."""
@@ -78,7 +77,7 @@ class Desk:
         started = State(await self.store.read(outermost(chat))).started
         team = await self.team_of(started)
         await self.runner.admit(started)
-        await take_in(team._cast, chat, resume=True, patience=0.5)
+        await take_in(team._cast, chat, resume=True)
         await self._wake(chat)
 
     async def cancel(self, chat: str, why: str = "") -> None:
@@ -86,9 +85,7 @@ class Desk:
         state = State(await self.store.read(outermost(chat)))
         if state.stop or not await send(stand_in(state.started, self.store)._cast, state, Cancel(why)):
             return
-        deadline = time.monotonic() + _CANCEL_SECONDS
-        while time.monotonic() < deadline:
-            await asyncio.sleep(0.02)
+        async for _ in moments():
             if (await self.store.summary(chat)).reason:
                 with contextlib.suppress(BusyError):
                     await (await self.store.claim(chat, lambda: None)).release()
@@ -101,12 +98,21 @@ class Desk:
 
         return await asyncio.to_thread(load)
 
-    async def _open(self, log: list[ev.Logged], origin: ev.Origin, max_wait: float | None, *, named: bool) -> str:
+    async def _open(
+        self,
+        log: list[ev.Logged],
+        origin: Role,
+        max_wait: float | None,
+        *,
+        named: bool,
+        files_of: Sequence[ev.Logged] = (),
+    ) -> str:
         started = log[0] = replace(State(log[:1]).started, origin=origin, max_wait=max_wait)
         if not (named and await self._exists(log)):
             await self.runner.admit(started)
             try:
                 await create(self.store, log)
+                await copy_files(files_of, log)
             except TakenError:  # the same request, sent twice at once
                 if not await self._exists(log):
                     raise
@@ -128,14 +134,15 @@ class Desk:
         try:
             await self.runner.wake(chat)
         except UnavailableError as error:  # it is stored, so the next sweep finds it
-            _log.warning("chat %s is stored and will run later: %s", chat, error)
+            logs.log.warning("chat is stored, and will run later", extra={"chat": chat, "why": str(error)})
 
 
 def _request(log: Sequence[ev.Logged]) -> object:
     started = State(log[:1]).started
     said = [(event.speaker, event.text) for event in log if isinstance(event, ev.Said)]
     picked = [event.speaker for event in log if isinstance(event, ev.Chosen)]
-    return started.team, started.origin, started.forked_from, started.dry_run, said, picked
+    asked = "team", "origin", "forked_from", "dry_run", "variables", "model", "max_wait"
+    return [getattr(started, field) for field in asked], said, picked
 
 
 def outermost(chat: str) -> str:

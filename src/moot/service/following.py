@@ -12,6 +12,7 @@ from moot.core import events as ev
 from moot.core.chat import Chat, Result
 from moot.core.state import State
 from moot.stores import Shown, Store
+from moot.stores.base import UnknownChatError
 
 QUIET = 5.0  # seconds after which the log is read anyway, in case news of it was lost
 BACKLOG = 20_000  # tokens kept for a reader who lags; the log has the whole text of the rest
@@ -26,17 +27,24 @@ async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False)
     """
     news, cursor = _News(), _Cursor(store, chat, start)
     async with store.watch(chat, news.hear):
-        batch, may_have_stopped = await cursor.catch_up(), True
+        opened = await store.summary(chat)
+        has_stopped = opened.reason is not None
+        batch = await cursor.catch_up()
         while True:
-            may_have_stopped |= any(isinstance(event, ev.Stopped) for _, event in batch)
-            if may_have_stopped and not stay and (ending := await cursor.ending()):
+            has_stopped |= any(isinstance(event, ev.Stopped) for _, event in batch)
+            if has_stopped and not stay and (ending := await cursor.ending()):
                 yield batch + ending
                 return
             yield batch
-            batch, may_have_stopped = [], False
+            batch = []
             while not batch and (heard := await news.take()):
                 batch = await cursor.take_in(heard)
             batch = batch or await cursor.catch_up()
+            if has_stopped:  # it may since have been deleted, and its id given to someone else's chat
+                now = await store.summary(chat)
+                if now.created != opened.created:
+                    raise UnknownChatError(chat)
+                has_stopped = now.reason is not None
 
 
 class _News:

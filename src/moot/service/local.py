@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
-import logging
+import os
 import time
 
 from moot.core.errors import BusyError, InputError, StoreError
@@ -13,14 +12,13 @@ from moot.core.state import State
 from moot.service import metrics
 from moot.service.attending import attend, ready_team
 from moot.service.folder import Folder
-from moot.service.runner import FullError
+from moot.service.logs import log
+from moot.service.runner import FullError, keep_sweeping
 from moot.stores import Store, Summary
 from moot.stores.base import UnknownChatError
 
 SWEEP = 1.0  # seconds between looks for chats that nobody runs
 GRACE = 3.0  # seconds that calls in flight get to finish, on the way out
-
-_log = logging.getLogger("moot")
 
 
 class LocalRunner:
@@ -29,19 +27,20 @@ class LocalRunner:
         self._slots = asyncio.Semaphore(max_chats)
         self._running: dict[str, asyncio.Task[None]] = {}
         self._woken: dict[str, int | None] = {}  # chat -> the wait whose time is up, if that is why
-        self._foreign: set[Summary] = set()
+        self._passed_over: set[Summary] = set()
         self._sweeper: asyncio.Task[None] | None = None
         self._leaving = False
 
     async def start(self) -> None:
         self._leaving = False
-        self._sweeper = asyncio.create_task(self._sweep())
+        self._sweeper = asyncio.create_task(keep_sweeping(self._sweep, SWEEP))
 
     async def stop(self) -> None:
         self._leaving = True
         if self._sweeper:
             self._sweeper.cancel()
         if tasks := list(self._running.values()):
+            log.info("draining", extra={"chats": len(tasks), "grace": GRACE})
             await asyncio.wait(tasks, timeout=GRACE)
             for task in tasks:
                 task.cancel()
@@ -76,35 +75,36 @@ class LocalRunner:
         except (BusyError, UnknownChatError):  # another process runs it, or it has been deleted
             return
         except StoreError as error:
-            _log.warning("chat %s will go on when the store is back: %s", chat, error)
+            log.warning("chat will go on when the store is back", extra={"chat": chat, "why": str(error)})
         else:
-            _log.info("chat %s is %s", chat, done.status)
+            log.info("chat left", extra={"chat": chat, "outcome": done.status})
 
     async def _sweep(self) -> None:
-        while True:
-            with contextlib.suppress(StoreError):  # requests and the readiness route report it
-                found = await self._store.unattended(time.time())
-                self._foreign.intersection_update(found)
-                for summary in found:
-                    if summary.id not in self._running and summary not in self._foreign:
-                        await self._adopt(summary)
-            await asyncio.sleep(SWEEP)
+        found = await self._store.unattended(time.time())
+        self._passed_over.intersection_update(found)
+        for summary in found:
+            if summary.id in self._running or summary in self._passed_over:
+                continue
+            try:
+                await self._adopt(summary)
+            except (InputError, StoreError) as error:
+                await self._store.chats(1, before=0)  # raises if the fault is the whole store's
+                self._passed_over.add(summary)
+                log.warning("chat passed over", extra={"chat": summary.id, "why": str(error)})
 
     async def _adopt(self, summary: Summary) -> None:
-        with contextlib.suppress(UnknownChatError):
-            state = State(await self._store.read(summary.id))
-            if not await asyncio.to_thread(self._is_ours, state.started):
-                self._foreign.add(summary)
-            elif summary == await self._store.summary(summary.id):  # else the wait just read may be a later one
-                overdue = state.waiting and summary.deadline is not None and summary.deadline <= time.time()
-                await self.wake(summary.id, state.waiting.number if state.waiting and overdue else None)
+        state = State(await self._store.read(summary.id))
+        await asyncio.to_thread(self._require_ours, state.started)
+        if summary == await self._store.summary(summary.id):  # else the wait just read may be a later one
+            overdue = state.waiting and summary.deadline is not None and summary.deadline <= time.time()
+            log.info("chat swept up", extra={"chat": summary.id})
+            await self.wake(summary.id, state.waiting.number if state.waiting and overdue else None)
 
-    def _is_ours(self, started: Started) -> bool:
+    def _require_ours(self, started: Started) -> None:
         """Servers of other folders may share the store, and even the names of their teams."""
-        if started.path and self._folder.holds(started.path):
-            return True
-        try:
-            source = self._folder.team(self._folder.entry_of(started), self._store, run_code=False).source
-        except InputError:
-            return False
-        return source is not None and source.digest == started.digest
+        if not started.path or self._folder.holds(started.path):
+            return
+        team = self._folder.team(self._folder.entry_of(started), self._store, run_code=False)
+        moved = not os.path.exists(started.path) and set(started.members) <= set(team.names)  # noqa: PTH110
+        if not (moved or (team.source and team.source.digest == started.digest)):
+            raise InputError("it began with another folder's team; to go on with it here, resume it")

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Protocol
 
-from moot.core.errors import MootError
+from moot.core.errors import MootError, StoreError, UnavailableError
 from moot.core.events import Started
+from moot.service.logs import Outage, log
 
 
 class FullError(MootError):
@@ -27,3 +30,16 @@ class Runner(Protocol):
 
     async def wake(self, chat: str) -> None:
         """Sees to it that the chat is attended to after this moment, even if it is running now."""
+
+
+async def keep_sweeping(sweep: Callable[[], Awaitable[None]], seconds: float) -> None:
+    outage = Outage("chats are held up")
+    while True:
+        try:
+            await sweep()
+            outage.over()
+        except (StoreError, UnavailableError) as error:
+            outage.seen(error)
+        except Exception:
+            log.exception("sweep failed")
+        await asyncio.sleep(seconds)

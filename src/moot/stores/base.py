@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from moot.core.chat import Status, status_of
 from moot.core.errors import BusyError, ConflictError, NotFoundError
-from moot.core.events import Live, Logged, Origin, Reason
+from moot.core.events import HALTED, Live, Logged, Reason
 from moot.core.inputs import Input
 from moot.core.state import State
 
@@ -28,9 +28,14 @@ class Summary(Struct, frozen=True):
     usd: float | None
     created: float
     updated: float
-    origin: Origin | None = None
+    origin: str | None = None
     deadline: float | None = None  # of the wait that it is in
     dry_run: bool = False
+
+    @property
+    def halted(self) -> bool:
+        """Whether only a person can set the chat going again."""
+        return self.reason in HALTED
 
     @classmethod
     def of(cls, state: State, now: float) -> Summary:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
 import os
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -102,10 +103,14 @@ class SqliteStore:
     ) -> list[Summary]:
         def work(db: sqlite3.Connection) -> list[Summary]:
             # Text is compared here, since SQLite stops at a NUL and knows only English letter case.
-            query = """SELECT summary FROM chats WHERE NOT instr(id, :nested) AND (:before IS NULL OR updated < :before)
-                AND (:status IS NULL OR json_extract(summary, '$.status') = :status) ORDER BY updated DESC"""
-            with contextlib.closing(db.execute(query, {"nested": NESTED, "before": before, "status": status})) as rows:
-                found = (as_summary(summary) for (summary,) in rows)
+            wanted = """NOT instr(id, :nested) AND updated < :before
+                AND (:status IS NULL OR json_extract(summary, '$.status') = :status)"""
+            query = f"""SELECT summary, updated FROM chats INDEXED BY chats_free WHERE owner IS NULL AND {wanted}
+                UNION ALL SELECT summary, updated FROM chats INDEXED BY chats_held WHERE owner IS NOT NULL AND {wanted}
+                ORDER BY updated DESC"""
+            given = {"nested": NESTED, "before": math.inf if before is None else before, "status": status}
+            with contextlib.closing(db.execute(query, given)) as rows:
+                found = (as_summary(summary) for summary, _ in rows)
                 return list(itertools.islice((one for one in found if fits(one, team, search)), limit))
 
         return await self.file.run(work, "read")

@@ -28,6 +28,9 @@ MIGRATIONS = (
             number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, length INTEGER NOT NULL, owner TEXT,
             updated REAL NOT NULL, summary TEXT NOT NULL, due REAL)""",
         "CREATE INDEX chats_due ON chats (due) WHERE due IS NOT NULL",
+        # Two indexes, so that neither is written with each step of a running chat.
+        "CREATE INDEX chats_free ON chats (updated) WHERE owner IS NULL",
+        "CREATE INDEX chats_held ON chats (owner) WHERE owner IS NOT NULL",
         """CREATE TABLE events (
             chat INTEGER NOT NULL, seq INTEGER NOT NULL, at REAL NOT NULL, event TEXT NOT NULL,
             PRIMARY KEY (chat, seq))""",

@@ -100,7 +100,9 @@ async def _lineage(store: Store, started: ev.Started) -> list[ev.Started]:
     lineage = [started]
     with contextlib.suppress(UnknownChatError):
         while (origin := lineage[-1].forked_from) and all(one.id != origin[0] for one in lineage):
-            lineage.append(_started(await store.read(origin[0])))
+            if (original := _started(await store.read(origin[0]))).seed != started.seed:  # its id has been reused
+                break
+            lineage.append(original)
     return lineage
 
 

@@ -9,6 +9,7 @@ import asyncio
 import codecs
 import contextlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,9 @@ GRACE_SECONDS = 15.0  # for a container to start, on top of the code's own time
 PROCESSES = 128
 FILE_BYTES = 1 << 30
 FLOOD_CHARS = 20_000_000
+_SCRATCH = re.compile(
+    r"moot-\w{8}(?=[/\\]block\d)"
+)  # a new name each run would make the same failure look like progress
 
 
 class Block(msgspec.Struct):
@@ -79,7 +83,7 @@ async def run(launch: Launch, executor: Executor, blocks: Sequence[Block]) -> tu
                 output.add(decoder.decode(chunk))
                 if output.count > max(FLOOD_CHARS, executor.output_chars):
                     return KILLED, f"{output}\n[stopped: too much output]"
-            return await process.wait(), str(output)
+            return await process.wait(), _SCRATCH.sub("moot", str(output))
     except TimeoutError:
         return TIMED_OUT, f"{output}\n[stopped: the time limit is {executor.timeout:g} seconds]"
     finally:

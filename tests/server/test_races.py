@@ -1,0 +1,102 @@
+"""Requests that meet each other, a restart or damage."""
+
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+from support.postgres import shared
+from support.replies import Calls
+from support.serving import Serving, until
+
+
+def post(moot, chat, action, **body):
+    return moot.http.post(f"/api/chats/{chat}/{action}", json=body)
+
+
+@pytest.mark.parametrize("postgres", [False, True], ids=["sqlite", "postgres"])
+def test_what_is_acknowledged_takes_effect(teams, models, postgres):
+    with Serving(teams, store=shared().database() if postgres else None) as moot, ThreadPoolExecutor(2) as pool:
+        for _ in range(6):
+            chat = moot.start("gated")
+            until((teams / f"{chat}.reached").exists)
+            events = moot.events(chat)
+            next(events)
+            cancelling = pool.submit(post, moot, chat, "cancel")
+            next(event for event in events if event["type"] == "stopped")
+            post(moot, chat, "messages", text="After all").raise_for_status()
+            cancelling.result().raise_for_status()
+            assert "After all" in [message["text"] for message in moot.chat(chat)["messages"]]
+
+        for _ in range(6):
+            models.script("writer", Calls(("refund", {"amount": 5})), "Done")
+            chat = moot.start("talk")
+            wait = moot.rested(chat)["waiting"]["number"]
+            yes, no = [pool.submit(post, moot, chat, action, wait=wait) for action in ("approve", "refuse")]
+            statuses = yes.result().status_code, no.result().status_code
+            ran = moot.rested(chat)["messages"][1]["tool_calls"][0]["result"] == "paid"
+            assert statuses == ((200, 409) if ran else (409, 200))
+
+
+def test_a_customers_words_never_pass_for_a_members(moot):
+    chat = moot.app.post("/api/chats", json={"team": "asking", "message": "Hi"}).json()["id"]
+    moot.rested(chat)
+    moot.app.post(f"/api/chats/{chat}/messages", json={"text": "Anyone there?"}).raise_for_status()
+    assert moot.rested(chat)["waiting"]["on"] == "nurse"
+    moot.app.post(f"/api/chats/{chat}/messages", json={"text": "Fine", "speaker": "nurse"}).raise_for_status()
+    said = [(message["speaker"], message["text"]) for message in moot.rested(chat)["messages"]]
+    assert said[2:4] == [("nurse", "Fine"), ("user", "Anyone there?")]
+
+
+def test_half_a_character_is_no_server_error(moot):
+    body = rb'{"team": "echo", "message": "Hi", "variables": {"\ud83d": 1}}'
+    chat = moot.http.post("/api/chats", content=body).raise_for_status().json()["id"]
+    moot.rested(chat)
+    moot.http.post(f"/api/chats/{chat}/messages", content=rb'{"text": "cut \ud83d"}').raise_for_status()
+    assert "cut" in moot.rested(chat)["answer"]
+
+
+def test_a_stream_does_not_pass_to_the_next_chat_with_its_id(moot):
+    moot.rested(moot.start("echo", "First", id="reused"))
+    events = moot.events("reused", stay=True)
+    next(events)
+    moot.http.delete("/api/chats/reused").raise_for_status()
+    moot.rested(moot.start("echo", "Second", id="reused"))
+    post(moot, "reused", "messages", text="Private").raise_for_status()
+    assert "Private" not in str(list(events))
+
+
+def test_code_that_raises_cancelled_error_fails_its_chat(moot):
+    (moot.folder / "stray.py").write_text("import asyncio\nasync def reply(chat):\n    raise asyncio.CancelledError\n")
+    (moot.folder / "stray.yaml").write_text("members: {a: {function: 'stray.py:reply'}}")
+    assert "CancelledError" in moot.rested(moot.start("stray"))["stop"]["detail"]
+
+
+def test_chats_go_on_beside_a_damaged_one_and_from_a_moved_and_edited_folder(teams):
+    with Serving(teams) as moot:
+        damaged, sound = moot.start("gated"), moot.start("gated")
+        until((teams / f"{sound}.reached").exists)
+        moot.down(kill=True)
+        with sqlite3.connect(moot.store) as db:
+            db.execute("UPDATE events SET event = '{' WHERE chat = (SELECT number FROM chats WHERE id = ?)", [damaged])
+        db.close()
+        moot.folder = teams.rename(teams.with_name("next-release"))
+        (moot.folder / "gated.yaml").write_text("# Edited\n" + (moot.folder / "gated.yaml").read_text())
+        (moot.folder / f"{sound}.open").touch()
+        moot.up()
+        assert moot.rested(sound)["complete"]
+        until(lambda: damaged in moot.log)
+        moot.http.delete(f"/api/chats/{damaged}").raise_for_status()
+
+
+def test_an_openai_client_learns_of_a_restart_and_does_not_ask_again(teams):
+    with Serving(teams) as moot, ThreadPoolExecutor(1) as pool:
+        client = openai.OpenAI(base_url=f"{moot.url}/v1", api_key=moot.token)
+        asked = {"model": "gated", "messages": [{"role": "user", "content": "Hi"}]}
+        whole = pool.submit(client.chat.completions.create, **asked)
+        stream = client.chat.completions.create(**asked, stream=True)
+        until(lambda: len(list(teams.glob("*.reached"))) == 2)
+        moot.down()
+        for reading in (whole.result, lambda: list(stream)):
+            with pytest.raises(openai.APIError, match="do not send this again"):
+                reading()
