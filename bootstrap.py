@@ -146,6 +146,8 @@ def test(args):
         checks = {" ".join(check): beside.submit(quietly, [PROGRAMS / check[0]] + check[1:]) for check in CHECKS}
         if not studio.result():
             checks["npm run check"] = beside.submit(npm, "run", "check")
+        # Tests wait on servers about as much as they compute, so there is one process more than there are cores.
+        args = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadfile"] + args
         say("\n$ " + " ".join(["pytest"] + args))
         status = run("pytest", *args)
         if status == 130:
