@@ -110,6 +110,7 @@ export interface Summary {
   turns: number;
   tokens: number;
   usd: number | null;
+  dry_run: boolean;
   created: number;
   updated: number;
 }

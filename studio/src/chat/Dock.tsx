@@ -1,13 +1,14 @@
 // Under the transcript: what the chat asks of a person, and what they can do about it.
 
 import { Flag, Hand, Play, ShieldQuestionMark, WifiOff } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import { Avatar, Button, cutShort, Input, messageOf, Notice } from "../ui";
 import { useAction, type Action, type Team } from "./acting";
 import { Composer } from "./Composer";
 import { END, USER, type ToolCall, type Waiting } from "./events";
 import type { Feed } from "./feed";
+import { useStrayFocus } from "./focus";
 import type { Chat } from "./fold";
 import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
 import { Note, WholeCall } from "./Steps";
@@ -91,6 +92,17 @@ function news({ ending, waiting, turn }: Chat): string {
   return turn ? `${turn.speaker} has the floor` : "";
 }
 
+const SLOW_MS = 8000;
+
+function SlowStart() {
+  const [slow, setSlow] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSlow(true), SLOW_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return slow ? <Note>No answer yet. A local model is fetched on first use, which can take minutes.</Note> : null;
+}
+
 interface DockProps {
   id: string;
   feed: Feed;
@@ -103,6 +115,8 @@ interface DockProps {
 export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockProps) {
   const action = useAction();
   const { waiting, started } = chat;
+  const dock = useRef<HTMLDivElement>(null);
+  useStrayFocus(dock, [chat.status, waiting?.number]);
   const stop = chat.ending?.stop;
   const problem = error ?? action.error;
   const resumable = stop && ["cancelled", "error", "budget", "dead_end"].includes(stop.reason);
@@ -116,7 +130,7 @@ export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockP
     });
 
   return (
-    <div class="dock">
+    <div class="dock" ref={dock}>
       <p class="sr-only" role="status">
         {news(chat)}
       </p>
@@ -126,6 +140,7 @@ export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockP
         </Notice>
       )}
       {problem !== undefined && <Notice tone="danger">{messageOf(problem)}</Notice>}
+      {chat.status === "running" && !chat.turns && !chat.total.tokens && !chat.turn?.writing && <SlowStart />}
       {team === null && <Note>This chat can be read but not continued here: its team is not in the folder.</Note>}
       {team !== null && (
         <>

@@ -49,6 +49,8 @@ function Outcome({ turn: { said, dropped, steps } }: { turn: Turn }) {
 function Progress({ turn, chat }: { turn: Turn; chat: Chat }) {
   if (turn.writing) return <Writing text={turn.writing} />;
   if (chat.ending) return <p class="muted small">This turn is not finished.</p>;
+  // A nested chat says for itself what it waits for.
+  if (chat.waiting?.inner) return null;
   if (chat.waiting) return <p class="muted small">Waiting for {AWAITED[chat.waiting.need]}…</p>;
   const busy = turn.steps.some((step) => step.kind === "call" && step.running);
   return busy ? null : <Dots>{turn.failed.length ? "Trying again" : "Thinking"}</Dots>;

@@ -1,6 +1,6 @@
-import { Cpu, FlaskConical } from "lucide-preact";
+import { Cpu } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { Badge, dateTime, StatusBadge } from "../ui";
+import { Badge, dateTime, DryRunBadge, StatusBadge } from "../ui";
 import type { Chat } from "./fold";
 
 /** How a chat stands, and what it runs on if that is not the team's own models. */
@@ -9,12 +9,8 @@ export function Standing({ chat }: { chat: Chat }) {
   return (
     <>
       <StatusBadge status={chat.status} reason={chat.ending?.stop.reason} />
-      {dry_run && (
-        <Badge icon={FlaskConical} title="No model is asked, and none of the team's code runs">
-          Dry run
-        </Badge>
-      )}
-      {model && !dry_run && <Badge icon={Cpu}>{model === "local" ? "Embedded model" : model}</Badge>}
+      {dry_run && <DryRunBadge />}
+      {model && !dry_run && <Badge icon={Cpu}>{model === "local" ? "Local model" : model}</Badge>}
     </>
   );
 }

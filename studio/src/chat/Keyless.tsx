@@ -19,7 +19,7 @@ export function Keyless({ onMode }: { onMode: (mode: Mode) => void }) {
         </Button>
         {local_model && (
           <Button small icon={Cpu} onClick={() => onMode("local")}>
-            Use the embedded model
+            Use the local model
           </Button>
         )}
       </div>

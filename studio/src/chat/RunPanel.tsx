@@ -10,12 +10,13 @@ import type { Turn } from "./entries";
 import { useFeed } from "./feed";
 import { Standing } from "./Heading";
 import { Absent, Live } from "./Live";
-import { Start } from "./Start";
+import { type Opening, Start } from "./Start";
 
 interface RunPanelProps {
   team: string;
   chat: string | null;
   report?: Report | null;
+  opening: Opening;
   onChat: (id: string | null) => void;
   /** Told who has the floor, and who had it before. */
   onSpeaker: (name: string | null, previous: string | null) => void;
@@ -67,11 +68,15 @@ function Running({
 }
 
 /** Starts a team's chat and follows it, beside the editor. */
-export function RunPanel({ team: file, chat, report, beforeRun, ...tell }: RunPanelProps) {
+export function RunPanel({ team: file, chat, report, opening, beforeRun, ...tell }: RunPanelProps) {
   const team: Team = { file, report, ready: beforeRun };
   return (
     <div class="run">
-      {chat ? <Running key={chat} id={chat} team={team} {...tell} /> : <Start team={team} onChat={tell.onChat} />}
+      {chat ? (
+        <Running key={chat} id={chat} team={team} {...tell} />
+      ) : (
+        <Start team={team} opening={opening} onChat={tell.onChat} />
+      )}
     </div>
   );
 }

@@ -1,10 +1,11 @@
 import { Play } from "lucide-preact";
-import { useEffect, useId, useMemo, useRef, useState } from "preact/hooks";
+import { useId, useMemo, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import { useSession } from "../session";
-import { ago, Button, Field, messageOf, Notice, plural, StatusBadge, TextArea, useLoad } from "../ui";
+import { ago, Button, DryRunBadge, Field, messageOf, Notice, plural, StatusBadge, TextArea, useLoad } from "../ui";
 import { newId, useAction, type Team } from "./acting";
 import { sendsOnEnter } from "./Composer";
+import { useStrayFocus } from "./focus";
 import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
 import { useStartingValues } from "./StartingValues";
 import "./start.css";
@@ -12,7 +13,7 @@ import "./start.css";
 const MODES: [Mode, string, string][] = [
   ["team", "The team's models", "As the team's file names them."],
   ["dry", "Dry run", "Walks the routing with no key, model or code."],
-  ["local", "Embedded model", "A small model on this machine, fetched on first use. It needs no key."],
+  ["local", "Local model", "A small model on this machine, fetched on first use. It needs no key."],
 ];
 
 function Modes({ mode, onMode }: { mode: Mode; onMode: (mode: Mode) => void }) {
@@ -53,6 +54,7 @@ function Earlier({ team, onChat }: { team: string; onChat: (id: string) => void 
         <button key={chat.id} type="button" class="row" onClick={() => onChat(chat.id)}>
           <span class="grow truncate">{chat.task}</span>
           <span class="muted">{ago(chat.updated)}</span>
+          {chat.dry_run && <DryRunBadge />}
           <StatusBadge status={chat.status} reason={chat.reason} />
         </button>
       ))}
@@ -60,18 +62,19 @@ function Earlier({ team, onChat }: { team: string; onChat: (id: string) => void 
   );
 }
 
-export function Start({ team, onChat }: { team: Team; onChat: (id: string) => void }) {
+/** What the team, as it is being edited, gives a new chat to start from. */
+export interface Opening {
+  variables: Map<string, unknown>;
+  example?: string;
+}
+
+export function Start({ team, opening, onChat }: { team: Team; opening: Opening; onChat: (id: string) => void }) {
   const [message, setMessage] = useState("");
   const [mode, setMode] = useState<Mode>("team");
-  const { fields, values, reload } = useStartingValues(team.file);
+  const { fields, values } = useStartingValues(opening.variables);
   const form = useRef<HTMLDivElement>(null);
-  // The team may have been edited while this form was behind another tab.
-  useEffect(() => {
-    const watcher = new IntersectionObserver((seen) => seen.at(-1)?.isIntersecting && reload());
-    watcher.observe(form.current as Element);
-    return () => watcher.disconnect();
-  }, []);
-  const suggested = useLoad(api.examples).data?.find((example) => example.name === team.report?.name)?.task;
+  useStrayFocus(form, [Boolean(message)]);
+  const suggested = opening.example;
   const { busy, error, run } = useAction();
   const id = useMemo(newId, [message, mode, fields]);
   const mistakes = team.report?.errors.length;

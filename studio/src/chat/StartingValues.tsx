@@ -1,14 +1,6 @@
 import { useMemo, useState } from "preact/hooks";
-import { parseDocument } from "yaml";
-import { api } from "../api";
-import { Field, Input, Switch, useLoad } from "../ui";
-
+import { Field, Input, Switch } from "../ui";
 import { Disclosure } from "./Disclosure";
-
-async function declared(file: string, signal: AbortSignal): Promise<Map<string, unknown>> {
-  const team = parseDocument((await api.team(file, signal)).text).toJS() as { variables?: unknown } | null;
-  return new Map(typeof team?.variables === "object" ? Object.entries(team.variables ?? {}) : []);
-}
 
 const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
 const written = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
@@ -25,10 +17,9 @@ function read(name: string, text: string, original: unknown): unknown {
 }
 
 /** Fields for a team's variables. `values` gives those that were changed, or throws if one will not do. */
-export function useStartingValues(file: string) {
-  const { data: originals, reload } = useLoad((signal) => declared(file, signal), [file]);
+export function useStartingValues(originals: Map<string, unknown>) {
   const [edits, setEdits] = useState(new Map<string, string>());
-  const changed = [...edits].filter(([name]) => originals?.has(name));
+  const changed = [...edits].filter(([name]) => originals.has(name));
 
   function field([name, original]: [string, unknown]) {
     const text = edits.get(name) ?? written(original);
@@ -44,14 +35,13 @@ export function useStartingValues(file: string) {
 
   const fields = useMemo(
     () =>
-      originals?.size ? (
+      originals.size ? (
         <Disclosure class="start-variables" summary={`Variables (${originals.size})`}>
           <div class="stack">{[...originals].map(field)}</div>
         </Disclosure>
       ) : null,
     [originals, edits],
   );
-  const values = () =>
-    Object.fromEntries(changed.map(([name, text]) => [name, read(name, text, originals?.get(name))]));
-  return { fields, values, reload };
+  const values = () => Object.fromEntries(changed.map(([name, text]) => [name, read(name, text, originals.get(name))]));
+  return { fields, values };
 }

@@ -1,5 +1,5 @@
 import { GitBranch, UserX } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import { href, navigate } from "../router";
 import { useSession } from "../session";
@@ -29,6 +29,8 @@ export function WhatIf({ chat, entry, team }: { chat: Chat; entry: Entry; team: 
   const { busy, error, run } = useAction();
   const [saved, setSaved] = useState<Parameters<typeof Saved>[0]>();
   const { editing } = useSession();
+  const outcome = useRef<HTMLDivElement>(null);
+  useEffect(() => void (saved && outcome.current?.scrollIntoView({ block: "nearest" })), [saved]);
   const id = chat.started?.id ?? "";
   const { chosen } = entry.choosing;
 
@@ -66,7 +68,9 @@ export function WhatIf({ chat, entry, team }: { chat: Chat; entry: Entry; team: 
         )}
       </div>
       {error !== undefined && <Notice tone="danger">{messageOf(error)}</Notice>}
-      <div role="status">{saved && error === undefined && <Saved {...saved} />}</div>
+      <div ref={outcome} class="what-if-outcome" role="status">
+        {saved && error === undefined && <Saved {...saved} />}
+      </div>
     </div>
   );
 }

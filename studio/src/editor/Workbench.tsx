@@ -10,9 +10,9 @@ import {
   UsersRound,
   Workflow,
 } from "lucide-preact";
-import { useEffect, useReducer, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 import type { TeamFile } from "../api";
-import { RunPanel } from "../chat";
+import { type Opening, RunPanel } from "../chat";
 import { href, navigate, useTitle } from "../router";
 import { useSession } from "../session";
 import { Button, EmptyState, IconButton, messageOf, Notice, Tabs, toastError } from "../ui";
@@ -24,7 +24,7 @@ import { ConflictDialog, DiskNotice, LeavingDialog } from "./Disk";
 import { Draft } from "./draft";
 import { get } from "./file/paths";
 import { membersOf } from "./file/team";
-import { textOf } from "./file/values";
+import { isTable, plain, type Table, textOf, textsOf } from "./file/values";
 import { FindingsBar } from "./Findings";
 import { AddMember } from "./forms/Members";
 import { Panel } from "./forms/Panel";
@@ -39,6 +39,14 @@ const TABS = [
   { value: "yaml", label: "YAML", icon: CodeXml },
   { value: "run", label: "Run", icon: Play },
 ] as const;
+
+function openingOf(team: Table): Opening {
+  const variables = get(team, ["variables"]);
+  return {
+    variables: new Map(isTable(variables) ? [...variables].map(([name, value]) => [name, plain(value)]) : []),
+    example: textsOf(get(team, ["examples"]))[0],
+  };
+}
 
 export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address: string; chat: string | null }) {
   const { editing } = useSession();
@@ -58,6 +66,7 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
     () => turnTo("design"),
   );
   const name = textOf(get(draft.team, ["name"])) || checked.report.name;
+  const opening = useMemo(() => openingOf(draft.team), [draft.team]);
   const local = findings.filter((finding) => inFile(finding, loaded.file));
 
   function turnTo(next: Tab) {
@@ -139,6 +148,7 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
                 team={loaded.file}
                 chat={chat}
                 report={checked.report}
+                opening={opening}
                 beforeRun={async () => !editing || save()}
                 onChat={(id) => navigate(href.team(address, id), { replace: true })}
                 onSpeaker={(speaker, previous) => setFloor(speaker === null ? null : { speaker, previous })}

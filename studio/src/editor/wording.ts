@@ -1,5 +1,5 @@
 // A team's settings in plain words.
-import { plural } from "../ui";
+import { money, plural } from "../ui";
 import { entriesAt, get, keysAt } from "./file/paths";
 import { inline } from "./file/printing";
 import { END, type Kind, type Method, methodsOf, rulesOf, START, STOP, stopAt, stopsOf, USER } from "./file/team";
@@ -95,7 +95,7 @@ export function stopPhrase(team: Table, path: Path, unnamed = false): string {
     case "when":
       return condition(value);
     case "usd":
-      return `$${value} is spent`;
+      return `${dollars(value)} is spent`;
     case "tokens":
     case "seconds":
       return `${value} ${kind} are used`;
@@ -109,6 +109,12 @@ export function stopPhrase(team: Table, path: Path, unnamed = false): string {
     default:
       return "an entry that moot does not know";
   }
+}
+
+/** A limit is never rounded. */
+function dollars(amount: string): string {
+  const usual = money(Number(amount));
+  return Number(usual.slice(1)) === Number(amount) ? usual : `$${amount}`;
 }
 
 export function methodPhrase(team: Table): string {

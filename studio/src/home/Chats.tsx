@@ -7,6 +7,7 @@ import {
   Button,
   Confirm,
   dateTime,
+  DryRunBadge,
   EmptyState,
   ErrorState,
   IconButton,
@@ -122,7 +123,9 @@ function ChatRow({ chat, onDelete }: { chat: Summary; onDelete: () => void }) {
       <span class="chats-status">
         <StatusBadge status={chat.status} reason={chat.reason} />
       </span>
-      <span class={chat.usd ? "chats-cost numeric" : "chats-cost muted"}>{money(chat.usd)}</span>
+      <span class={chat.usd ? "chats-cost numeric" : "chats-cost muted"}>
+        {chat.dry_run ? <DryRunBadge /> : money(chat.usd)}
+      </span>
       <time
         class="chats-when muted"
         dateTime={new Date(chat.updated * 1000).toISOString()}

@@ -1,4 +1,4 @@
-import { Check, CircleX, Hand, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-preact";
+import { Check, CircleX, FlaskConical, Hand, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Reason, Status } from "../types";
 
@@ -62,6 +62,14 @@ export function StatusBadge({ status, reason }: { status: Status; reason?: Reaso
   return (
     <Badge tone="ok" icon={Check}>
       Complete
+    </Badge>
+  );
+}
+
+export function DryRunBadge() {
+  return (
+    <Badge icon={FlaskConical} title="No model is asked, and none of the team's code runs">
+      Dry run
     </Badge>
   );
 }

@@ -40,6 +40,14 @@ export function flagOf(value: Maybe): boolean | undefined {
   return /^(true|yes|on)$/.test(word) ? true : /^(false|no|off)$/.test(word) ? false : undefined;
 }
 
+/** The value as JSON has it. */
+export function plain(value: Value): unknown {
+  if (Array.isArray(value)) return value.map(plain);
+  if (isTable(value)) return Object.fromEntries([...value].map(([key, item]) => [key, plain(item)]));
+  if (!(value instanceof Spelled)) return value;
+  return flagOf(value) ?? (Number.isFinite(Number(value.source)) ? Number(value.source) : value.source);
+}
+
 export const nameOf = (value: Maybe): string => textOf(value).replace(/^(user|end)$/i, (word) => word.toLowerCase());
 export const namesOf = (value: Maybe): string[] => listOf(value).map(nameOf);
 
