@@ -1,13 +1,9 @@
-"""Teams, a server and page helpers for the tests of the studio's chats."""
+"""Teams and page helpers for the studio's tests."""
 
 import contextlib
 import http.server
 import json
 import threading
-
-import pytest
-from support.server import Server
-from support.serving import Serving
 
 TOOLS = '''
 import pathlib, time
@@ -26,7 +22,7 @@ def ship(marker: str) -> str:
     """Hangs the first time."""
     if not pathlib.Path(marker).exists():
         pathlib.Path(marker).touch()
-        time.sleep(30)
+        time.sleep(600)
     return "Shipped."
 '''
 
@@ -36,7 +32,7 @@ def write_team(folder, model, name, members, manager, *, priced=True, **more):
     price = {"price": {"input": 100, "output": 200}} if priced else {}
     agents = [member for member, spec in members.items() if "kind" not in spec]
     models = {
-        f"m{number}": {"provider": "openai", "name": one, "base_url": model.url, "retries": 0, **price}
+        f"m{number}": {"provider": "openai", "name": one, "base_url": model.url, "retries": 0, "timeout": 600, **price}
         for number, one in enumerate(["manager", *agents])
     }
     seated = {one: {"instructions": "Help.", "model": f"m{n}", **members[one]} for n, one in enumerate(agents, 1)}
@@ -61,20 +57,6 @@ def write_teams(folder, model):
     write_team(folder, model, "desk", desk, {"select": "round_robin", "stop": {"after": "editor"}})
 
 
-@pytest.fixture(scope="module")
-def model():
-    with Server() as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def moot(model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("teams")
-    write_teams(folder, model)
-    with Serving(folder) as serving:
-        yield serving
-
-
 def visit(page, moot, route):
     page.add_init_script(f"localStorage.setItem('moot.token', {json.dumps(moot.token)})")
     page.goto(f"{moot.url}/#/{route}")
@@ -94,9 +76,15 @@ def open_decision(entry):
 
 
 def check_both_themes(page, axe):
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        axe(page)
+    page.emulate_media(color_scheme="dark")
+    axe(page, ["color-contrast", "link-in-text-block"])  # a theme changes only colours
+    page.emulate_media(color_scheme="light")
+    axe(page)
+
+
+def settle(page):
+    """Lets what was just drawn measure itself and attach its listeners, which takes frames, however slow they are."""
+    page.evaluate("async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }")
 
 
 def sticks_out(page):

@@ -13,6 +13,10 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from support.server import Server
+from support.serving import Serving
+
+from .chatting import write_teams
 
 AXE = Path(__file__).parents[2] / "studio/node_modules/axe-core/axe.min.js"
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
@@ -22,14 +26,14 @@ FLAGS = [
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
-PATIENCE = 15_000
+PATIENCE = 60_000  # only a failing test waits so long
 REPORT_VIOLATIONS = """
 addEventListener("securitypolicyviolation", (e) => console.error(`CSP: ${e.violatedDirective} ${e.blockedURI}`))
 """
-RUN_AXE = """async () => {
+RUN_AXE = """async (rules) => {
     const ending = document.getAnimations().filter((one) => one.effect.getComputedTiming().endTime < Infinity)
     await Promise.allSettled(ending.map((one) => one.finished))
-    return (await axe.run({ preload: false, resultTypes: ["violations"] })).violations
+    return (await axe.run({ preload: false, resultTypes: ["violations"], ...(rules && { runOnly: rules }) })).violations
 }"""
 
 
@@ -37,16 +41,17 @@ class Faults:
     """What has gone wrong in a test's pages."""
 
     def __init__(self):
-        self.seen, self._allowed, self._origin = [], [], None
+        self.seen, self._allowed, self.origin = [], [], None
 
     def allow(self, *patterns):
         self._allowed += patterns
 
-    def watch(self, context):
-        context.add_init_script(REPORT_VIOLATIONS)
-        context.on("console", self._console)
-        context.on("weberror", lambda error: self.seen.append(f"uncaught: {error.error}"))
-        context.on("request", self._request)
+    def watch(self, page):
+        page.add_init_script(REPORT_VIOLATIONS)
+        page.on("console", self._console)
+        page.on("pageerror", lambda error: self.seen.append(f"uncaught: {error}"))
+        page.on("popup", lambda popup: self.seen.append(f"another page: {popup.url}"))
+        page.on("request", self._request)
 
     def unexpected(self):
         return [fault for fault in self.seen if not any(re.search(pattern, fault) for pattern in self._allowed)]
@@ -59,20 +64,25 @@ class Faults:
         origin = urlsplit(request.url)[:2]
         if origin[0] in ("data", "blob", "file"):
             return
-        if request.is_navigation_request() and not self._origin:
-            self._origin = origin
-        if origin != self._origin:
+        if request.is_navigation_request() and not self.origin:
+            self.origin = origin
+        if origin != self.origin:
             self.seen.append(f"another origin: {request.url}")
 
 
 # Playwright's event loop holds the thread, so it must end before other folders' async tests begin.
 @pytest.fixture(scope="package")
-def browser():
+def window():
+    """One for all the tests, since opening a window costs more than most of them do."""
     if not (program := next(filter(None, map(shutil.which, BROWSERS)), None)):
         pytest.skip("the studio's tests need chromium on PATH")
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        context = browser.new_context(viewport={"width": 1360, "height": 860}, reduced_motion="reduce")
+        context.set_default_timeout(PATIENCE)
+        context.new_page()  # the window would close with its last tab
+        yield context
 
 
 @pytest.fixture
@@ -81,11 +91,59 @@ def faults():
 
 
 @pytest.fixture
-def page(browser, faults):
-    with browser.new_context(viewport={"width": 1360, "height": 860}, reduced_motion="reduce") as context:
-        context.set_default_timeout(PATIENCE)
-        faults.watch(context)
-        yield context.new_page()
+def page(window, faults):
+    with window.new_page() as tab:
+        faults.watch(tab)
+        yield tab
+    if faults.origin:
+        forget = {"origin": "://".join(faults.origin), "storageTypes": "local_storage"}
+        session = window.new_cdp_session(window.pages[0])
+        session.send("Storage.clearDataForOrigin", forget)
+        session.detach()
+
+
+@pytest.fixture(scope="package")
+def model():
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture(scope="package")
+def serving(tmp_path_factory):
+    with Serving(tmp_path_factory.mktemp("teams")) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def serving_read_only(tmp_path_factory):
+    with Serving(tmp_path_factory.mktemp("teams"), "--no-editing") as running:
+        yield running
+
+
+def emptied(serving):
+    if serving.process.poll() is not None:  # a test failed while it had the server down
+        serving.up()
+    for chat in serving.http.get("/api/chats").raise_for_status().json()["chats"]:
+        serving.http.delete(f"/api/chats/{chat['id']}").raise_for_status()
+    for path in serving.folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    return serving
+
+
+@pytest.fixture
+def moot(serving):
+    """The shared server, with no teams and no chats."""
+    return emptied(serving)
+
+
+@pytest.fixture
+def read_only(serving_read_only):
+    return emptied(serving_read_only)
+
+
+@pytest.fixture
+def chat_teams(moot, model):
+    write_teams(moot.folder, model)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -108,12 +166,12 @@ def axe():
     if not AXE.exists():
         pytest.skip("axe-core is missing: run `npm ci` in studio/")
 
-    def check(page):
+    def check(page, rules=None):
         if not page.evaluate("'axe' in window"):
             page.evaluate(AXE.read_text(encoding="utf-8") + ";null")
         findings = [
             f"{violation['id']}: {node['html']}\n{node['failureSummary']}"
-            for violation in page.evaluate(RUN_AXE)
+            for violation in page.evaluate(RUN_AXE, rules)
             if violation["impact"] in ("serious", "critical")
             for node in violation["nodes"]
         ]

@@ -2,13 +2,14 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 from support.server import Calls, Hang, Slow, Status
 from support.serving import until
 
-from .chatting import button, check_both_themes, model, moot, sticks_out, turn, visit
+from .chatting import button, check_both_themes, sticks_out, turn, visit
 
-__all__ = ["model", "moot"]
+pytestmark = pytest.mark.usefixtures("chat_teams")
 
 
 def write(page, text):
@@ -40,6 +41,7 @@ def test_a_chat_is_started_answered_and_approved(page, moot, model, axe):
     button(page, "Start the chat").click()
 
     expect(page.get_by_text("waiting for your reply")).to_be_visible()
+    expect(page.get_by_label("Message", exact=True)).to_be_focused()
     write(page, "A-17")
     page.keyboard.press("Enter")
     expect(page.get_by_role("group", name="The whole call")).to_contain_text("word " * 200 + "\\u{202e}the end")
@@ -47,6 +49,9 @@ def test_a_chat_is_started_answered_and_approved(page, moot, model, axe):
     button(page, "Approve").click()
 
     expect(ending(page)).to_contain_text("Complete billing spoke")
+    expect(page.get_by_label("Message", exact=True)).to_be_focused()
+    expect(page.locator(".meter:visible", has_text="Turns").locator(".meter-value")).to_have_text("4")
+    expect(page.get_by_role("group", name="At a glance")).to_contain_text("$0.50 is spent")
     billing = turn(page, 4, "billing")
     expect(billing.locator("strong")).to_have_text("refunded")
     expect(billing.get_by_role("listitem")).to_have_text(["one", "two"])
@@ -132,16 +137,14 @@ def test_a_reload_mid_stream_misses_and_doubles_nothing(page, moot, model):
 def test_a_reply_looks_the_same_while_it_streams_as_when_it_is_done(page, moot, model):
     text = "# Plan\n\nOne\ntwo\n\n1. a\n\n2. b\n\n```py\nx\n\n\ny\n```\n\nTitle\n===\n\n| a |\n|-|\n| 1 |\n\n> q\n\nEnd"
     model.script("writer", text)
-    model.script("critic", Slow(text + " " + "more " * 3000, 0.02))
-    chat = moot.start("panel")
-    visit(page, moot, f"chats/{chat}")
+    model.script("critic", Hang(text + " more"))
+    visit(page, moot, f"chats/{moot.start('panel')}")
     button(page, "writer").click()
     expect(turn(page, 1, "writer")).to_contain_text("End")
     button(page, "critic").click()
     expect(page.locator(".md-writing")).to_contain_text("End more")
     done, streamed = (page.locator(".md").nth(index).inner_html().rpartition("End")[0] for index in (1, 2))
     assert streamed == done
-    moot.http.post(f"/api/chats/{chat}/cancel")
 
 
 def test_a_crash_loses_nothing_and_a_person_decides_on_a_cut_off_call(page, moot, model, faults, tmp_path):
@@ -181,7 +184,7 @@ def test_a_stall_is_flagged(page, moot, model):
 
 def test_the_view_follows_the_end_only_while_the_reader_is_there(page, moot, model):
     model.script("writer", "\n\n".join(f"Line {number}." for number in range(60)))
-    model.script("critic", Slow("\n\n".join(f"Point {number}." for number in range(3000)), 0.02))
+    model.script("critic", Slow("\n\n".join(f"Point {number}." for number in range(3000)), 0.05))
     chat = moot.start("pair")
     visit(page, moot, f"chats/{chat}")
     points = turn(page, 2, "critic").locator(".md p")

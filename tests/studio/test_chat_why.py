@@ -11,8 +11,6 @@ from .chatting import (
     button,
     check_both_themes,
     markup,
-    model,
-    moot,
     open_decision,
     sticks_out,
     trap,
@@ -21,11 +19,11 @@ from .chatting import (
     write_team,
 )
 
-__all__ = ["model", "moot"]
+pytestmark = pytest.mark.usefixtures("chat_teams")
 
 
 @pytest.fixture
-def sold(moot, model):
+def sold(moot, model, chat_teams):
     """A chat in which the manager's model needed two tries."""
     model.script("triage", "A refund, I think.")
     model.script("manager", "legal", '{"speaker": "billing", "why": "It is about money."}')
@@ -40,9 +38,11 @@ def test_a_decision_opens_by_keyboard_from_the_timeline(page, moot, sold, axe):
     button(timeline, "Cost").click()
     expect(timeline.locator(".lane")).to_have_text(["Manager$0.004", "triage$0.002", "billing$0.002"])
     expect(timeline).to_contain_text("The manager took 50% of the cost. 1 of 2 decisions needed no model call.")
-    for key in ("Tab", "Tab", "ArrowRight", "Enter", "Tab", "Enter"):
+    for key in ("Tab", "Tab", "ArrowRight", "Enter"):
         page.keyboard.press(key)
-        page.evaluate("new Promise(requestAnimationFrame)")
+    expect(turn(page, 2, "billing")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     card = page.get_by_role("group", name="Why billing got turn 2")
     expect(card.get_by_role("list", name="Candidates").get_by_role("listitem")).to_have_text(["billing", "support"])
     expect(card.get_by_role("list", name="Excluded")).to_contain_text("legal transitions: may not follow triage")
@@ -71,6 +71,7 @@ def test_a_correction_is_saved_and_a_fork_is_shown_beside_its_origin(page, moot,
     button(card, "This was the wrong speaker").click()
     page.get_by_role("menuitem", name="support").click()
     expect(card.get_by_role("status")).to_contain_text("shop.corrections.jsonl, which expects support")
+    expect(card.get_by_role("status")).to_be_in_viewport(ratio=0.9)
     assert json.loads((moot.folder / "shop.corrections.jsonl").read_text())["expected"] == "support"
 
     button(card, "Have someone else speak here").click()
@@ -113,6 +114,20 @@ def test_a_nested_team_is_shown_live_and_in_a_fork(page, moot, model):
     expect(page.get_by_role("link", name="Forked at turn 2")).to_be_visible()
     button(page, "Inside inner").click()
     expect(page.locator(".nested .md")).to_have_text(["A draft.", "Too short."])
+
+
+def test_a_call_inside_a_nested_team_is_approved(page, moot, model):
+    till = {"clerk": {"tools": [{"function": "tools.py:refund", "approval": True}]}}
+    write_team(moot.folder, model, "till", till, {"stop": {"after": "clerk"}})
+    office = {"inner": {"kind": "team", "team": "till.yaml"}}
+    write_team(moot.folder, model, "office", office, {"stop": {"after": "inner"}})
+    model.script("clerk", Calls(("refund", {"order": "A", "amount": 4})), "Paid back.")
+    visit(page, moot, f"chats/{moot.start('office')}")
+    expect(page.locator(".nested")).to_contain_text("Waiting for approval")
+    expect(page.get_by_text("Waiting for approval")).to_have_count(1)
+    button(page, "Approve").click()
+    expect(page.get_by_role("article", name="The ending").last).to_contain_text("inner spoke")
+    assert model.sent("clerk")[-1]["messages"][-1]["content"] == "Refunded 4."
 
 
 def test_markup_stays_text_in_the_studio_and_in_its_download(page, moot, model, tmp_path):

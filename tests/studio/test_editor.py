@@ -3,15 +3,14 @@
 import asyncio
 import re
 import threading
-import uuid
 
 import pytest
 from playwright.sync_api import expect
 from ruamel.yaml import YAML
 from support.server import Server
-from support.serving import Serving, until
+from support.serving import until
 
-from .chatting import button, check_both_themes, visit
+from .chatting import button, check_both_themes, settle, visit
 
 TEAM = """\
 # A comment at the top.
@@ -31,19 +30,14 @@ manager:
 """
 
 
-@pytest.fixture(scope="module")
-def moot(tmp_path_factory):
-    with Serving(tmp_path_factory.mktemp("teams")) as serving:
-        yield serving
-
-
 @pytest.fixture
 def open_team(page, moot):
     def opened(text=TEAM):
-        file = moot.folder / f"{uuid.uuid4().hex}.yaml"
+        file = moot.folder / "team.yaml"
         file.write_text(text, encoding="utf-8")
         visit(page, moot, f"teams/{file.name}")
         expect(page.get_by_role("heading", level=1)).to_be_visible()
+        settle(page)
         return file
 
     return opened
@@ -131,7 +125,8 @@ def test_a_team_is_built_from_nothing_and_run(page, moot, axe):
 
 def held(text, until_set):
     async def reply(_):
-        await asyncio.to_thread(until_set.wait, 30)
+        while not until_set.is_set():
+            await asyncio.sleep(0.02)
         return text
 
     return reply
@@ -210,6 +205,19 @@ def test_every_setting_of_the_manager_has_a_field(page, open_team, axe):
     expect(page.get_by_role("group", name="At a glance")).to_contain_text("1 rule, then learned, then auto")
 
 
+def test_the_start_form_follows_the_unsaved_draft(page, open_team):
+    file = open_team()
+    yaml_box(page).fill(TEAM + "variables: {limit: 0.50, tags: [a]}\nexamples: [Write a haiku.]\n")
+    page.get_by_role("tab", name="Run").click()
+    button(page, "Try Write a haiku.").click()
+    expect(page.get_by_label("First message")).to_have_value("Write a haiku.")
+    button(page, "Variables (2)").click()
+    form = page.get_by_role("tabpanel", name="Run")
+    expect(form.get_by_label("limit", exact=True)).to_have_value("0.5")
+    expect(form.get_by_label("tags", exact=True)).to_have_value('["a"]')
+    assert file.read_text() == TEAM
+
+
 def test_tools_and_inner_teams_are_edited_and_a_pasted_key_is_refused(page, open_team):
     file = open_team()
     node(page, "writer").click()
@@ -277,6 +285,7 @@ def test_a_change_on_disk_is_never_overwritten(page, open_team, faults, axe):
     assert (file.read_text(), copy.read_text()) == (theirs, TEAM + "name: mine\n")
 
     copy.write_text(theirs)
+    settle(page)
     page.evaluate("dispatchEvent(new Event('focus'))")
     button(page, "Load it").click()
     expect(node(page, "judge")).to_contain_text("Decide fairly.")
@@ -332,13 +341,11 @@ def test_twelve_members_are_drawn_legibly(page, open_team, method):
     until(lambda: node(page, "m0").bounding_box() == boxes[0])
 
 
-def test_nothing_can_be_changed_when_editing_is_off(page, tmp_path):
-    (tmp_path / "team.yaml").write_text(TEAM)
-    with Serving(tmp_path, "--no-editing") as moot:
-        visit(page, moot, "teams/team.yaml")
-        node(page, "critic").click()
-        expect(field(page, "Instructions")).to_have_value("Find its faults.")
-        expect(field(page, "Instructions")).not_to_be_editable()
-        expect(page.get_by_role("button", name=re.compile("^(Save|Add|Remove|Connect)"))).to_have_count(0)
-        expect(yaml_box(page)).not_to_be_editable()
-        page.close()
+def test_nothing_can_be_changed_when_editing_is_off(page, read_only):
+    (read_only.folder / "team.yaml").write_text(TEAM)
+    visit(page, read_only, "teams/team.yaml")
+    node(page, "critic").click()
+    expect(field(page, "Instructions")).to_have_value("Find its faults.")
+    expect(field(page, "Instructions")).not_to_be_editable()
+    expect(page.get_by_role("button", name=re.compile("^(Save|Add|Remove|Connect)"))).to_have_count(0)
+    expect(yaml_box(page)).not_to_be_editable()

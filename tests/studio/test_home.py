@@ -2,12 +2,12 @@
 
 import json
 import re
-import shutil
 
-import pytest
 from importers.exports import agent, assistant, flow, team, tool, uses
 from playwright.sync_api import expect
-from support.serving import RUN_TOKEN, Serving
+from support.serving import RUN_TOKEN
+
+from .chatting import check_both_themes, settle
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
 DROP = """([name, text]) => {
@@ -28,34 +28,12 @@ def dry_run(moot, name, message):
     return moot.rested(moot.start(name, message, dry_run=True))
 
 
-@pytest.fixture(scope="module")
-def serving(tmp_path_factory):
-    with Serving(tmp_path_factory.mktemp("teams")) as running:
-        yield running
-
-
-@pytest.fixture
-def moot(serving):
-    """The shared server, with no teams and no chats."""
-    for chat in serving.http.get("/api/chats").json()["chats"]:
-        serving.http.delete(f"/api/chats/{chat['id']}").raise_for_status()
-    for path in serving.folder.iterdir():
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
-    return serving
-
-
 def teams(page):
     return page.get_by_role("list", name="Teams").get_by_role("listitem")
 
 
 def chats(page):
     return page.get_by_role("region", name="Recent chats").get_by_role("listitem")
-
-
-def axe_both(page, axe):
-    for scheme in ("dark", "light"):
-        page.emulate_media(color_scheme=scheme)
-        axe(page)
 
 
 def test_signing_in_and_out(page, moot, axe, faults):
@@ -65,7 +43,7 @@ def test_signing_in_and_out(page, moot, axe, faults):
         page.get_by_label("Link or token").fill(token)
         page.keyboard.press("Enter")
         expect(page.get_by_text(problem)).to_be_visible()
-    axe_both(page, axe)
+    check_both_themes(page, axe)
     page.get_by_label("Link or token").fill(moot.link)
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Sign out").click()
@@ -81,7 +59,7 @@ def test_an_example_becomes_a_team(page, moot, axe):
     page.goto(moot.link)
     example = page.get_by_role("button", name="triage")
     expect(example).to_be_visible()
-    axe_both(page, axe)
+    check_both_themes(page, axe)
     example.click()
     assert not list(moot.folder.iterdir())
     page.get_by_role("button", name="Add to my teams").click()
@@ -95,13 +73,14 @@ def test_a_dropped_flow_is_imported_with_its_report(page, moot, axe):
     document = flow(agent("greeter", tools=uses("web_search")), agent("seller"), tools=[search], method="round_robin")
     page.goto(moot.link)
     expect(page.get_by_role("button", name="Import")).to_be_visible()
+    settle(page)
     dragged = {"dataTransfer": page.evaluate_handle(DROP, ["shop.waldiez", json.dumps(document)])}
     page.dispatch_event("main", "dragenter", dragged)
     expect(page.get_by_text("Drop to import")).to_be_visible()
     page.dispatch_event("main", "drop", dragged)
     report = page.get_by_role("dialog", name="Imported 1 team")
     expect(report.get_by_role("group").filter(has_text="Dropped")).to_contain_text("web_search")
-    axe_both(page, axe)
+    check_both_themes(page, axe)
     report.get_by_role("link", name="Open the team").click()
     [imported] = moot.http.get("/api/teams").json()["teams"]
     assert imported["members"] == ["greeter", "seller", "user"]
@@ -130,10 +109,10 @@ def test_chats_are_flagged_searched_and_deleted(page, moot, axe):
         dry_run(moot, "poets", f"Sonnet {number}")
     page.goto(moot.link)
     expect(chats(page)).to_have_count(8)
-    expect(chats(page).first).to_contain_text(re.compile(r"Sonnet 8.*Complete\$0"))
+    expect(chats(page).first).to_contain_text(re.compile(r"Sonnet 8.*CompleteDry run"))
     page.get_by_role("button", name="Show more chats").click()
     expect(chats(page).last).to_contain_text(re.compile("Plan a picnic.*Incomplete: turn limit"))
-    axe_both(page, axe)
+    check_both_themes(page, axe)
 
     page.get_by_role("searchbox").fill("verse")
     expect(teams(page)).to_contain_text(["poets"])
@@ -188,20 +167,19 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page, moot):
     assert not is_dark()
 
 
-def test_a_read_only_server_that_goes_away_and_comes_back(page, tmp_path, faults):
+def test_a_read_only_server_that_goes_away_and_comes_back(page, read_only, faults):
     faults.allow("ERR_CONNECTION")
-    with Serving(tmp_path, "--no-editing") as moot:
-        write_team(moot, "poets.yaml", "poets")
-        page.goto(moot.link)
-        expect(teams(page)).to_have_count(1)
-        expect(page.get_by_text("Read-only")).to_be_visible()
-        expect(page.get_by_text(re.compile("New team|Import|Start from an example"))).to_have_count(0)
-        moot.down()
-        page.get_by_role("searchbox").fill("poets")
-        expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached")
-        moot.up()
-        expect(page.get_by_text("No chat matches “poets”.")).to_be_visible()
-        expect(page.get_by_role("alert")).to_have_count(0)
+    write_team(read_only, "poets.yaml", "poets")
+    page.goto(read_only.link)
+    expect(teams(page)).to_have_count(1)
+    expect(page.get_by_text("Read-only")).to_be_visible()
+    expect(page.get_by_text(re.compile("New team|Import|Start from an example"))).to_have_count(0)
+    read_only.down()
+    page.get_by_role("searchbox").fill("poets")
+    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached")
+    read_only.up()
+    expect(page.get_by_text("No chat matches “poets”.")).to_be_visible()
+    expect(page.get_by_role("alert")).to_have_count(0)
 
 
 def test_a_page_outlives_a_token_that_stops_working(page, moot, faults):
