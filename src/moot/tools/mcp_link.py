@@ -11,7 +11,7 @@ import tempfile
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 import httpx2
@@ -134,7 +134,8 @@ class Link:
 
         with tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace") as stderr, relay, heard:
             try:
-                async with stdio_client(server, stderr) as (read, write), anyio.create_task_group() as group:
+                log = cast(TextIO, stderr)  # on Windows it is a wrapper around one
+                async with stdio_client(server, log) as (read, write), anyio.create_task_group() as group:
                     group.start_soon(pass_on, read)
                     yield heard, write
                     group.cancel_scope.cancel()

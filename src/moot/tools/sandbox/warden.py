@@ -54,8 +54,10 @@ def set_limits(job: dict[str, Any]) -> None:
 
 def descendants() -> dict[int, int]:
     """The resident bytes of each process below this one."""
+    if sys.platform != "linux":
+        return {}
     children: dict[int, list[tuple[int, int]]] = {}
-    for path in Path("/proc").glob("[0-9]*") if LINUX else ():
+    for path in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError, IndexError):
             fields = (path / "stat").read_bytes().rpartition(b")")[2].split()
             size = int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
@@ -99,7 +101,9 @@ def end_all(children: list[subprocess.Popen[bytes]]) -> None:
                     subprocess.run(["taskkill", "/T", "/F", "/PID", str(child.pid)], capture_output=True)
             elif not LINUX:
                 os.killpg(child.pid, signal.SIGKILL)
-    while sys.platform == "linux" and (left := descendants()):
+    if sys.platform != "linux":
+        return
+    while left := descendants():
         for pid in left:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
@@ -108,8 +112,10 @@ def end_all(children: list[subprocess.Popen[bytes]]) -> None:
 
 
 def reap_orphans(child: int) -> None:
+    if sys.platform != "linux":
+        return
     with contextlib.suppress(ChildProcessError):
-        while sys.platform == "linux" and (dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
+        while dead := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT):
             if dead.si_pid == child:
                 return
             os.waitpid(dead.si_pid, 0)
