@@ -286,3 +286,8 @@ async def test_a_dry_run_walks_the_routing_with_no_model_or_code():
 async def test_a_dry_run_follows_handoffs_where_nothing_else_moves_the_floor():
     team = team_of(talker("a", handoffs=["b", "end"]), talker("b", handoffs="a"), first="a", select=[])
     assert speakers(await team.run("Go.", dry_run=True)) == ["a", "b", "a"]
+
+
+async def test_a_dry_run_lets_a_member_answer_where_only_a_model_could_choose():
+    chat = await team_of("a", "b", select="auto", otherwise="user").run("Go.", dry_run=True)
+    assert (speakers(chat), chat.status) == (["a"], "waiting")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from moot.core import events as ev
 from moot.core import handoffs, stopping
 from moot.core.choosing import conclude
+from moot.core.gate import next_in_order
 from moot.core.members import Member
-from moot.core.selectors import Choice, kind_of
+from moot.core.selectors import Auto, Choice, Learned, kind_of
 from moot.core.stage import Stage
 from moot.core.steps import Check, Consult, Effect, RunTools, Step
 
@@ -23,14 +24,22 @@ class DryEffects:
         if isinstance(step, Check):
             return stopping.check(team, state, ())
         if isinstance(step, Consult):
-            what = kind_of(team.manager.selectors[step.entry])
-            passing = Choice(None, f"a dry run does not ask {what}")
-            return conclude(team, state, step.entry, passing, fallback=True)
+            return conclude(team, state, step.entry, self._choice(step), fallback=True)
         turn = state.open
         text = f"(dry run: turn {turn.number})"
         if isinstance(step, RunTools):
             return [ev.ToolFinished(turn.speaker, call.id, call.name, text) for call in step.calls]
         return [ev.Drafted(turn.speaker, text, handoff=self._handoff(team.roster[turn.speaker]))]
+
+    def _choice(self, step: Consult) -> Choice:
+        """Passes, unless a model was to have the last word and the user would then be left with no answer at all."""
+        team, state = self._stage.team, self._stage.state
+        entry, manager, last = team.manager.selectors[step.entry], team.manager, state.last.speaker
+        why = f"a dry run does not ask {kind_of(entry)}"
+        decisive = isinstance(entry, Auto | Learned) and step.entry == len(manager.selectors) - 1
+        if decisive and step.candidates and not state.spell.turns and manager.otherwise_after(last) != "round_robin":
+            return Choice(next_in_order(team, last, step.candidates), f"{why}; next in order", by="round_robin")
+        return Choice(None, why)
 
     def _handoff(self, member: Member) -> str | None:
         """Where only handoffs move the floor, a stand-in takes each of its own in turn."""
