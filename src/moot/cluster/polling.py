@@ -11,7 +11,7 @@ from importlib.metadata import version
 
 from temporalio import activity
 from temporalio.client import Client
-from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
+from temporalio.worker import PollerBehaviorAutoscaling, Worker
 
 from moot.cluster.link import Link
 from moot.cluster.settings import Temporal
@@ -22,6 +22,7 @@ from moot.service.logs import Outage, log
 
 STUCK = 60.0  # seconds for which the chats' event loop may be blocked before the worker lets them go to others
 _RECONNECT = 1.0
+_POLLS = 4  # under a backlog: one for each of a queue's partitions, or some of them are served late
 
 
 class Poller:
@@ -86,8 +87,8 @@ class Poller:
             max_cached_workflows=0,  # so no chat is tied to a worker, which may be gone by the next step
             disable_eager_activity_execution=True,  # which would jump the queue
             # A frozen worker swallows one task for each poll that it left open, and each costs a timeout.
-            activity_task_poller_behavior=PollerBehaviorSimpleMaximum(1),
-            workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
+            activity_task_poller_behavior=PollerBehaviorAutoscaling(minimum=1, initial=1, maximum=_POLLS),
+            workflow_task_poller_behavior=PollerBehaviorAutoscaling(minimum=2, initial=2, maximum=_POLLS),
             max_heartbeat_throttle_interval=timedelta(seconds=0.1),  # `_attend` sets the pace
         )
         running = asyncio.create_task(worker.run())
