@@ -90,7 +90,7 @@ def make_environment():
         )
 
 
-def install(extras, options=()):
+def install(extras, with_uv=False):
     """Installs moot, editable, unless this pyproject.toml has been installed from here with these extras."""
     version = hashlib.sha256(bytes(ROOT) + PROJECT.read_bytes()).hexdigest()
     installed = STAMP.read_text().split() if STAMP.exists() and PYTHON.exists() else []
@@ -98,8 +98,11 @@ def install(extras, options=()):
         return
     make_environment()
     say("Installing moot[{}] into .venv. This can take a minute or two.".format(",".join(extras)))
-    pip = [PYTHON, "-m", "pip", "install", "--quiet"] + list(options)
-    failure = quietly(pip + ["--editable", ".[{}]".format(",".join(extras))])
+    pip, wanted = [PYTHON, "-m", "pip", "install", "--quiet"], ["--editable", ".[{}]".format(",".join(extras))]
+    uv = [PYTHON, "-m", "uv", "pip", "install", "--quiet", "--native-tls", "--python", PYTHON]
+    # uv is minutes quicker with the tests' many packages, but knows nothing of pip's settings, so pip has the last try.
+    done = with_uv and not quietly(pip + ["uv"]) and not quietly(uv + wanted)
+    failure = None if done else quietly(pip + wanted)
     if failure:
         sys.exit(failure + "\n\nThe installation failed: pip's reasons are above. Check the network, then run again.")
     STAMP.write_text(" ".join([version] + extras))
@@ -139,7 +142,7 @@ def test(args):
     beside = ThreadPoolExecutor(1)
     try:
         studio = beside.submit(install_studio)
-        install(extras, ["--no-compile"])
+        install(extras, with_uv=True)
         failures = {"npm ci": studio.result(), "Chromium": None if any(map(shutil.which, BROWSERS)) else NO_BROWSER}
         for failure in filter(None, failures.values()):
             say(failure + "\nWhatever does not depend on that is still run.")
@@ -147,7 +150,7 @@ def test(args):
         if not studio.result():
             checks["npm run check"] = beside.submit(npm, "run", "check")
         # Tests wait on servers about as much as they compute, so there is one process more than there are cores.
-        args = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadfile"] + args
+        args = ["-n", str(min((os.cpu_count() or 1) + 1, 8)), "--dist", "loadfile", "--no-loadscope-reorder"] + args
         say("\n$ " + " ".join(["pytest"] + args))
         status = run("pytest", *args)
         if status == 130:

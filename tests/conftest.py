@@ -32,6 +32,12 @@ def store(request, tmp_path):
         yield None if request.param == "memory" else tmp_path / "chats.db"
 
 
+def pytest_collection_modifyitems(items):
+    """Slow folders first, so that the processes which share the tests end together."""
+    slow = ("cluster", "studio", "server", "docs", "chat", "tools", "models", "learned")
+    items.sort(key=lambda item: slow.index(name) if (name := item.path.parent.name) in slow else len(slow))
+
+
 def _fail_if_skipped(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"CI allows no skipped test: {report.longrepr}"

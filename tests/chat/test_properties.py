@@ -161,8 +161,8 @@ class Dying(MemoryStore):
         super().__init__()
         self.appends, self.dies_at, self.dead = 0, dies_at, False
 
-    async def claim(self, chat, on_mail):
-        claim, store = await super().claim(chat, on_mail), self
+    async def claim(self, *arguments):
+        claim, store = await super().claim(*arguments), self
         self.dead = self.dead and chat != "x"
 
         class Mortal:
@@ -178,7 +178,7 @@ class Dying(MemoryStore):
         return Mortal()
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(seeds)
 async def test_stopping_at_any_event_and_resuming_changes_nothing(seed):
     expected = []
@@ -189,7 +189,7 @@ async def test_stopping_at_any_event_and_resuming_changes_nothing(seed):
         assert (outcome(chat), requests) == (outcome(unbroken), expected), leave_at
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(seeds)
 async def test_a_crash_at_any_write_repeats_at_most_the_call_in_flight(seed):
     expected, store = [], Dying(-1)

@@ -17,6 +17,7 @@ from moot.cluster.settings import shared_store
 from moot.core.errors import InputError
 from moot.service import logs
 from moot.service.folder import Folder
+from moot.service.sockets import allow_many_sockets
 
 
 @click.command()
@@ -61,6 +62,7 @@ def worker(
             raise InputError(f"{flag} must be a number of seconds, 0 or more")
     make, folder, chats = cluster.Worker, Folder(directory), shared_store(store_at(store))
     logs.configure(as_json)
+    allow_many_sockets()
 
     async def work() -> None:
         from moot.cluster.probes import probes

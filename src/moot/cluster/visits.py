@@ -17,7 +17,7 @@ from moot.service.attending import attend, fail, ready_team
 from moot.service.folder import Folder
 from moot.service.logs import log
 from moot.stores import Store
-from moot.stores.base import UnknownChatError
+from moot.stores.base import UnknownChatError, started_of
 
 MOST_LOSSES = 20  # of workers in one visit; by then the chat itself is the likely cause
 _STORE_PAUSE = 2.0
@@ -103,8 +103,7 @@ class Attendant:
             _TAKEN_OVER.inc()
         elif (summary := await store.summary(visit.chat)).halted:
             return Outcome(summary.status)  # to hold it even briefly could make a request to resume it miss
-        started = (await store.read(visit.chat))[0]
-        assert isinstance(started, ev.Started)
+        started = await started_of(store, visit.chat)
         if stay.attempt > MOST_LOSSES:
             why = f"its worker was lost {MOST_LOSSES} times; look for code of the team's that ends or blocks a process"
         elif (why := await self._unfit(started)) and (declined := self._decline(stay, why)):

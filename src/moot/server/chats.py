@@ -25,6 +25,7 @@ from moot.service.corrections import correct
 from moot.service.desk import outermost
 from moot.service.following import follow
 from moot.stores import Store
+from moot.stores.base import started_of
 from moot.studio.page import chat_page
 from moot.studio.wire import public
 
@@ -85,7 +86,7 @@ async def follow_chat(
     store, start = caller.desk.store, int(last_event_id or -1) + 1
     if not start:
         await store.summary(chat)
-    elif not await store.read(chat, start - 1):
+    elif not await store.read(chat, start - 1, start):
         raise InputError(f"chat '{chat}' has no event {start - 1}; leave out Last-Event-ID to read it from its start")
     caller.streams.admit()
     return streams.EventStream(caller.streams, _events(store, chat, start, stay))
@@ -154,7 +155,7 @@ async def correct_speaker(chat: ChatId, body: shapes.Correction, caller: Editor)
 @router.get("/{id}/team")
 async def team_of_chat(chat: ChatId, caller: Owner) -> shapes.TeamOfChat:
     """The chat's team in this folder, and whether it has changed since the chat began."""
-    started = State(await caller.desk.store.read(chat)).started
+    started = await started_of(caller.desk.store, chat)
     entry = await asyncio.to_thread(caller.desk.folder.entry_of, started)
     source = None if entry.errors else (await caller.desk.team_of(started)).source
     return {"file": entry.file, "name": entry.name, "changed": not source or source.digest != started.digest}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import signal
 import socket
-import sys
 from collections.abc import Callable
 
 import uvicorn
 from fastapi import FastAPI
+
+from moot.service.sockets import allow_many_sockets
 
 _SHUTDOWN_SECONDS = 5
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that theirs is never found closed
@@ -25,7 +25,7 @@ def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> 
             app.state.streams.close()
             await super().shutdown(sockets)
 
-    _allow_many_sockets()
+    allow_many_sockets()
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # asyncio does this only for sockets that it makes
     config = uvicorn.Config(
         app,
@@ -39,14 +39,3 @@ def run(app: FastAPI, listener: socket.socket, on_ready: Callable[[], None]) -> 
     )
     signal.signal(signal.SIGTERM, lambda *_: None)  # uvicorn raises it again when it is done, and that end is orderly
     Server(config).run([listener])
-
-
-def _allow_many_sockets() -> None:
-    """The usual limit of 1,024 open files, or 256, is reached long before the server's own limits."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        with contextlib.suppress(ValueError, OSError):
-            wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

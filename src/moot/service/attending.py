@@ -17,6 +17,7 @@ from moot.runtime.loop import advance
 from moot.runtime.team import Team, stand_in
 from moot.service.folder import Folder
 from moot.stores import Store, Summary
+from moot.stores.base import started_of
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ async def attend(
 
     `expire` is the number of a wait whose time is up. Raises StoreError, BusyError or UnknownChatError.
     """
-    started = State(await store.read(chat)).started
+    started = await started_of(store, chat)
     try:
         team = await ready_team(folder, store, started)
     except InputError as error:

@@ -23,7 +23,7 @@ from moot.service import logs
 from moot.service.folder import Folder
 from moot.service.runner import Runner
 from moot.stores import Store
-from moot.stores.base import NESTED, TakenError, UnknownChatError
+from moot.stores.base import NESTED, TakenError, UnknownChatError, started_of
 
 Role = Literal["owner", "app"]
 
@@ -74,7 +74,7 @@ class Desk:
         await self._wake(chat)
 
     async def resume(self, chat: str) -> None:
-        started = State(await self.store.read(outermost(chat))).started
+        started = await started_of(self.store, outermost(chat))
         team = await self.team_of(started)
         await self.runner.admit(started)
         await take_in(team._cast, chat, resume=True)
@@ -86,9 +86,10 @@ class Desk:
         if state.stop or not await send(stand_in(state.started, self.store)._cast, state, Cancel(why)):
             return
         async for _ in moments():
-            if (await self.store.summary(chat)).reason:
+            if any(isinstance(event, ev.Stopped) for event in await self.store.read(chat, state.length)):
                 with contextlib.suppress(BusyError):
-                    await (await self.store.claim(chat, lambda: None)).release()
+                    if (await self.store.summary(chat)).reason:  # else it has been set going again already
+                        await (await self.store.claim(chat, lambda: None)).release()
                     break
         await self._wake(chat)
 
@@ -123,10 +124,10 @@ class Desk:
         """Whether this very chat is stored. Raises TakenError if another has its id."""
         id = State(log[:1]).started.id
         try:
-            stored = await self.store.read(id)
+            stored = await self.store.read(id, 0, len(log))
         except UnknownChatError:
             return False
-        if _request(stored[: len(log)]) != _request(log):
+        if _request(stored) != _request(log):
             raise TakenError(id)
         return True
 

@@ -10,9 +10,11 @@ from msgspec import Struct
 
 from moot.core.chat import Status, status_of
 from moot.core.errors import BusyError, ConflictError, NotFoundError
-from moot.core.events import HALTED, Live, Logged, Reason
+from moot.core.events import HALTED, Live, Logged, Reason, Started
 from moot.core.inputs import Input
 from moot.core.state import State
+
+END_OF_LOG = 2**31 - 1
 
 
 class Summary(Struct, frozen=True):
@@ -113,7 +115,7 @@ class Store(Protocol):
     async def claim(self, chat: str, on_mail: Callable[[], None], take_over: bool = False) -> Claim:
         """Raises BusyError while another claim stands, unless to `take_over`. Any thread may call `on_mail`."""
 
-    async def read(self, chat: str, start: int = 0) -> list[Logged]: ...
+    async def read(self, chat: str, start: int = 0, stop: int = END_OF_LOG) -> list[Logged]: ...
 
     async def summary(self, chat: str) -> Summary: ...
 
@@ -162,6 +164,10 @@ class Store(Protocol):
 
     async def forget(self, team: str) -> None:
         """Removes all of a team's lessons."""
+
+
+async def started_of(store: Store, chat: str) -> Started:
+    return State(await store.read(chat, 0, 1)).started
 
 
 def due(summary: Summary) -> float | None:

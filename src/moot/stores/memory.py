@@ -13,6 +13,7 @@ from moot.core.chat import Status
 from moot.core.events import Logged
 from moot.core.inputs import Input
 from moot.stores.base import (
+    END_OF_LOG,
     NESTED,
     Claim,
     Hear,
@@ -107,8 +108,8 @@ class MemoryStore:
             kept.claim = _Claim(kept, on_mail, self._lock, self._watchers)
             return kept.claim
 
-    async def read(self, chat: str, start: int = 0) -> list[Logged]:
-        return self._find(chat).events[start:]
+    async def read(self, chat: str, start: int = 0, stop: int = END_OF_LOG) -> list[Logged]:
+        return self._find(chat).events[start:stop]
 
     async def summary(self, chat: str) -> Summary:
         return self._find(chat).summary

@@ -13,7 +13,7 @@ from pathlib import Path
 from moot.core.chat import Status
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Hear, Parcel, Summary, TakenError, Taught, due, fits
+from moot.stores.base import END_OF_LOG, NESTED, Claim, Hear, Parcel, Summary, TakenError, Taught, due, fits
 from moot.stores.sqlite_claims import Claims
 from moot.stores.sqlite_file import SqliteFile
 from moot.stores.sqlite_poller import Poller
@@ -21,7 +21,7 @@ from moot.stores.sqlite_rows import add_events, as_event, as_summary, encode, fi
 from moot.stores.watchers import Watchers
 
 _POST = "INSERT INTO inbox (chat, input) VALUES (?, CAST(? AS TEXT))"
-_EVENTS = "SELECT CAST(event AS BLOB) FROM events WHERE chat = ? AND seq >= ? ORDER BY seq"
+_EVENTS = "SELECT CAST(event AS BLOB) FROM events WHERE chat = ? AND seq >= ? AND seq < ? ORDER BY seq"
 # A chat with those nested in it, whose ids go on with ~, the last character before char(127).
 _WITHIN = "({0} = :chat OR ({0} >= :chat || '~' AND {0} < :chat || char(127)))"
 
@@ -60,9 +60,9 @@ class SqliteStore:
 
         return await self.file.run(work, "write")
 
-    async def read(self, chat: str, start: int = 0) -> list[Logged]:
+    async def read(self, chat: str, start: int = 0, stop: int = END_OF_LOG) -> list[Logged]:
         def work(db: sqlite3.Connection) -> list[Logged]:
-            return [as_event(row[0]) for row in db.execute(_EVENTS, (find(db, chat)[0], start))]
+            return [as_event(row[0]) for row in db.execute(_EVENTS, (find(db, chat)[0], start, stop))]
 
         return await self.file.run(work, "read", f"chat '{chat}'")
 
@@ -144,7 +144,7 @@ class SqliteStore:
             query = f"SELECT number, summary FROM chats WHERE {_WITHIN.format('id')} ORDER BY id"
             return [
                 Parcel(
-                    [as_event(event) for (event,) in db.execute(_EVENTS, (number, 0))],
+                    [as_event(event) for (event,) in db.execute(_EVENTS, (number, 0, END_OF_LOG))],
                     as_summary(summary),
                     list(mail_of(db, number).values()),
                     [key for (key,) in db.execute("SELECT key FROM keys WHERE chat = ? ORDER BY key", (number,))],

@@ -15,7 +15,19 @@ from moot.core.chat import Status
 from moot.core.errors import StoreError
 from moot.core.events import Logged
 from moot.core.inputs import Input
-from moot.stores.base import NESTED, Claim, Hear, Parcel, Summary, TakenError, Taught, UnknownChatError, busy, words
+from moot.stores.base import (
+    END_OF_LOG,
+    NESTED,
+    Claim,
+    Hear,
+    Parcel,
+    Summary,
+    TakenError,
+    Taught,
+    UnknownChatError,
+    busy,
+    words,
+)
 from moot.stores.postgres.address import parse
 from moot.stores.postgres.claim import PostgresClaim
 from moot.stores.postgres.columns import changing, encode, from_name, name, nonce, raw
@@ -30,7 +42,7 @@ _input = msgspec.json.Decoder(Input).decode
 _summary = msgspec.json.Decoder(Summary).decode
 
 _CREATE = "SELECT moot.create_chat(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
-_READ = """SELECT event FROM moot.chats LEFT JOIN moot.events ON chat = number AND seq >= %s
+_READ = """SELECT event FROM moot.chats LEFT JOIN moot.events ON chat = number AND seq >= %s AND seq < %s
     WHERE id = %s ORDER BY seq"""
 _UNATTENDED = """SELECT summary FROM moot.chats WHERE due <= %s AND holder IS NULL
     UNION ALL SELECT summary FROM moot.chats
@@ -107,8 +119,8 @@ class PostgresStore:
         await claim.take(take_over)
         return claim
 
-    async def read(self, chat: str, start: int = 0) -> list[Logged]:
-        rows = await self._link.ask(_READ, (start, name(chat)))
+    async def read(self, chat: str, start: int = 0, stop: int = END_OF_LOG) -> list[Logged]:
+        rows = await self._link.ask(_READ, (start, stop, name(chat)))
         if not rows:
             raise UnknownChatError(chat)
         return self._decoded(_event, [event for (event,) in rows if event is not None], f"chat '{chat}'")
