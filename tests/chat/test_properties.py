@@ -161,8 +161,8 @@ class Dying(MemoryStore):
         super().__init__()
         self.appends, self.dies_at, self.dead = 0, dies_at, False
 
-    async def claim(self, *arguments):
-        claim, store = await super().claim(*arguments), self
+    async def claim(self, chat, *more):
+        claim, store = await super().claim(chat, *more), self
         self.dead = self.dead and chat != "x"
 
         class Mortal:
