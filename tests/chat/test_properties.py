@@ -166,7 +166,7 @@ class Dying(MemoryStore):
         self.dead = self.dead and chat != "x"
 
         class Mortal:
-            inbox, release = claim.inbox, claim.release
+            inbox, release, show = claim.inbox, claim.release, claim.show
 
             async def append(self, *args):
                 store.appends += 1

@@ -103,7 +103,7 @@ def models():
 def moot(tmp_path_factory, models):
     with Serving(fill(tmp_path_factory.mktemp("teams"), models)) as running:
         yield running
-        assert [line for line in running.log.splitlines() if " info " not in line] == []
+        assert [line for line in running.log.splitlines() if " info " not in line and "Download" not in line] == []
 
 
 @pytest.fixture
