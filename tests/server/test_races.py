@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
-from support.postgres import shared
+from support.postgres import PASSWORD, Postgres, shared
 from support.replies import Calls
 from support.serving import Serving, until
 
@@ -100,3 +100,17 @@ def test_an_openai_client_learns_of_a_restart_and_does_not_ask_again(teams):
         for reading in (whole.result, lambda: list(stream)):
             with pytest.raises(openai.APIError, match="do not send this again"):
                 reading()
+
+
+def test_while_postgres_is_away_requests_get_503_and_a_running_chat_loses_nothing(teams):
+    with Postgres() as postgres, Serving(teams, store=postgres.database()) as moot:
+        chat = moot.start("gated")
+        until((teams / f"{chat}.reached").exists)
+        postgres.stop(crash=True)
+        (teams / f"{chat}.open").touch()
+        refused = moot.http.post("/api/chats", json={"team": "echo", "message": "Hi"})
+        assert (refused.status_code, moot.http.get("/ready").status_code) == (503, 503)
+        postgres.start()
+        until(lambda: moot.http.get("/ready").status_code == 200)
+        assert [message["speaker"] for message in moot.rested(chat)["messages"]] == ["user", "a", "b"]
+        assert PASSWORD not in refused.text + moot.log

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import os
 import time
 
@@ -19,6 +20,7 @@ from moot.stores.base import UnknownChatError
 
 SWEEP = 1.0  # seconds between looks for chats that nobody runs
 GRACE = 3.0  # seconds that calls in flight get to finish, on the way out
+_LONGEST_PAUSE = 120.0
 
 
 class LocalRunner:
@@ -60,23 +62,25 @@ class LocalRunner:
             self._running[chat] = asyncio.create_task(self._run(chat))
 
     async def _run(self, chat: str) -> None:
+        pause = SWEEP
         try:
             async with self._slots:
                 while chat in self._woken and not self._leaving:
-                    await self._attend(chat, self._woken.pop(chat))
+                    try:
+                        await self._attend(chat, self._woken.pop(chat))
+                    except StoreError as error:
+                        log.warning("chat will go on when the store is back", extra={"chat": chat, "why": str(error)})
+                        self._woken.setdefault(chat, None)
+                        await asyncio.sleep(pause)  # on a nearly full disk, each try may pay for a call and lose it
+                        pause = min(2 * pause, _LONGEST_PAUSE)
         finally:
             del self._running[chat]
 
     async def _attend(self, chat: str, expire: int | None) -> None:
-        try:
+        with contextlib.suppress(BusyError, UnknownChatError):  # another process runs it, or it has been deleted
             done = await attend(
                 self._folder, self._store, chat, leaving=lambda: self._leaving, hear=metrics.observer(), expire=expire
             )
-        except (BusyError, UnknownChatError):  # another process runs it, or it has been deleted
-            return
-        except StoreError as error:
-            log.warning("chat will go on when the store is back", extra={"chat": chat, "why": str(error)})
-        else:
             log.info("chat left", extra={"chat": chat, "outcome": done.status})
 
     async def _sweep(self) -> None:
