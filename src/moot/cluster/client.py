@@ -19,6 +19,7 @@ from moot.service.desk import Desk
 from moot.service.folder import Folder
 from moot.service.following import follow
 from moot.stores import StoreLike, open_store
+from moot.stores.base import require_free
 
 _STORE_PAUSE = 1.0
 
@@ -87,7 +88,7 @@ class Cluster:
             if let_go:
                 return True
             try:
-                await (await self._store.claim(chat, lambda: None)).release()
+                await require_free(self._store, chat)
                 let_go = True
             except BusyError:
                 await asyncio.sleep(0.02)

@@ -13,7 +13,7 @@ from moot.core.events import Started
 from moot.service.logs import log
 from moot.service.runner import keep_sweeping
 from moot.stores import Store
-from moot.stores.base import UnknownChatError
+from moot.stores.base import UnknownChatError, require_free
 
 SWEEP = 5.0  # seconds between looks for chats that were stored and never woken
 _IN_HAND = 20  # a sweep ends once it has met this many chats that only wait their turn, so a backlog costs little
@@ -49,7 +49,7 @@ class TemporalRunner:
         found = await self._store.unattended(now - SWEEP)
         for dropped in [one for one in found if one.halted]:  # its holder died as it stopped; only the claim is left
             with contextlib.suppress(BusyError, UnknownChatError):
-                await (await self._store.claim(dropped.id, lambda: None)).release()
+                await require_free(self._store, dropped.id)
         self._looked = {one.id: max(one.updated, self._looked.get(one.id, 0)) for one in found if not one.halted}
         in_hand = 0
         for chat, looked in sorted(self._looked.items(), key=lambda item: item[1]):

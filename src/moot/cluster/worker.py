@@ -13,6 +13,7 @@ from moot.core.errors import StoreError, UnavailableError
 from moot.service.folder import Folder
 from moot.service.logs import Outage, log
 from moot.stores import Store
+from moot.stores.base import require_reachable
 
 _STORE_SECONDS = 4.0
 _HAND_OVER_SECONDS = 4.0  # to let go of the chats and tell Temporal, which otherwise finds out from the silence
@@ -83,6 +84,6 @@ class Worker:
     async def _check_store(self) -> None:
         try:
             async with asyncio.timeout(_STORE_SECONDS):
-                await self.store.chats(1, before=0)
+                await require_reachable(self.store)
         except TimeoutError:
             raise StoreError(f"the store gave no answer within {_STORE_SECONDS:g} seconds") from None

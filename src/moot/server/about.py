@@ -18,6 +18,7 @@ from moot.server.access import Anyone
 from moot.server.errors import refusal
 from moot.service import metrics
 from moot.service.desk import Role
+from moot.stores.base import require_reachable
 
 STATIC = Path(studio.__file__).with_name("static")
 # Python's guess follows the Windows registry, where a script is often `text/plain`, which a browser will not run.
@@ -69,7 +70,7 @@ async def ready(request: Request) -> Health | Response:
     desk, away = request.app.state.desk, "the store"
     await request.app.state.start()
     try:
-        await desk.store.chats(1, before=0)
+        await require_reachable(desk.store)
         away = "Temporal"
         await desk.runner.check()
     except MootError:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, NotRequired
 
@@ -15,6 +14,7 @@ from starlette.routing import Match
 from typing_extensions import TypedDict
 
 from moot.core import errors
+from moot.service.logs import log
 from moot.service.runner import FullError
 
 _CODES = {
@@ -98,7 +98,7 @@ async def _answer(request: Request, error: Exception) -> Response:
         if isinstance(error, errors.StoreError) and request.scope.get("moot.role") != "owner":
             return refusal(status, "the store cannot be used just now")  # its own words say where it is
         return refusal(status, str(error), error.problems if isinstance(error, errors.TeamError) else ())
-    logging.getLogger("moot").error("a request failed", exc_info=error)
+    log.error("a request failed", exc_info=error)
     return refusal(500, "moot failed in a way that it did not expect; the server's log says where")
 
 

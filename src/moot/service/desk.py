@@ -23,7 +23,7 @@ from moot.service import logs
 from moot.service.folder import Folder
 from moot.service.runner import Runner
 from moot.stores import Store
-from moot.stores.base import NESTED, TakenError, UnknownChatError, started_of
+from moot.stores.base import NESTED, TakenError, UnknownChatError, require_free, started_of
 
 Role = Literal["owner", "app"]
 
@@ -89,7 +89,7 @@ class Desk:
             if any(isinstance(event, ev.Stopped) for event in await self.store.read(chat, state.length)):
                 with contextlib.suppress(BusyError):
                     if (await self.store.summary(chat)).reason:  # else it has been set going again already
-                        await (await self.store.claim(chat, lambda: None)).release()
+                        await require_free(self.store, chat)
                     break
         await self._wake(chat)
 

@@ -16,7 +16,7 @@ from moot.service.folder import Folder
 from moot.service.logs import log
 from moot.service.runner import FullError, keep_sweeping
 from moot.stores import Store, Summary
-from moot.stores.base import UnknownChatError
+from moot.stores.base import UnknownChatError, require_reachable
 
 SWEEP = 1.0  # seconds between looks for chats that nobody runs
 GRACE = 3.0  # seconds that calls in flight get to finish, on the way out
@@ -92,7 +92,7 @@ class LocalRunner:
             try:
                 await self._adopt(summary)
             except (InputError, StoreError) as error:
-                await self._store.chats(1, before=0)  # raises if the fault is the whole store's
+                await require_reachable(self._store)  # raises if the fault is the whole store's
                 self._passed_over.add(summary)
                 log.warning("chat passed over", extra={"chat": summary.id, "why": str(error)})
 

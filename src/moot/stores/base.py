@@ -170,6 +170,16 @@ async def started_of(store: Store, chat: str) -> Started:
     return State(await store.read(chat, 0, 1)).started
 
 
+async def require_reachable(store: Store) -> None:
+    """Raises StoreError unless the store answers. It reads no chat."""
+    await store.chats(1, before=0)
+
+
+async def require_free(store: Store, chat: str) -> None:
+    """Raises BusyError while the chat is held. It also clears the claim of a holder that has died."""
+    await (await store.claim(chat, lambda: None)).release()
+
+
 def due(summary: Summary) -> float | None:
     """From when a chat needs a runner, once nobody holds it."""
     return (0.0 if summary.status == "running" else summary.deadline) if summary.origin else None
