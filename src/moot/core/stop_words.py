@@ -27,8 +27,7 @@ def _standing(text: str, word: str) -> Iterator[tuple[int, int]]:
     plain = prose(text)
     first, last = _ALNUM.search(plain), _ALNUM.search(plain[::-1])
     head, tail = (first.start(), len(plain) - last.start()) if first and last else (len(plain), 0)
-    for match in exact(word).finditer(plain):
-        start, end = match.span()
+    for start, end in exact(word).spans(plain):
         joined = re.fullmatch(r"[^\W_]_", plain[max(0, start - 2) : start]) or re.match(
             r"_[^\W_]", plain[end : end + 2]
         )

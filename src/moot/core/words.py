@@ -77,10 +77,35 @@ def clip(text: str, limit: int) -> str:
     return f"{text[: limit - tail]} [...] {text[-tail:]}"
 
 
-def _whole(pattern: str, word: str, *, open_end: bool = False) -> str:
-    before = f"(?<!{_LETTER})" if re.match(_LETTER, word[0]) else ""
-    after = f"(?!{_LETTER})" if re.match(_LETTER, word[-1]) and not open_end else ""
-    return before + pattern + after
+def _is_letter(char: str) -> bool:
+    return char.isalnum() and (char < _UNSPACED[0] or bool(re.match(_LETTER, char)))
+
+
+class Phrase:
+    """Finds a pattern where it is not part of a longer word.
+
+    `_LETTER` takes milliseconds to compile, so the pattern rules out only ASCII neighbours, and `spans` the others.
+    """
+
+    def __init__(self, pattern: str, word: str, *, open_end: bool = False) -> None:
+        self._starts_word, self._ends_word = _is_letter(word[0]), _is_letter(word[-1]) and not open_end
+        before, after = "(?<![a-zA-Z0-9].)" * self._starts_word, "(?![a-zA-Z0-9])" * self._ends_word
+        self._search = re.compile(pattern[0] + before + pattern[1:] + after).search  # a first letter is found fastest
+
+    def spans(self, text: str) -> Iterator[tuple[int, int]]:
+        at = 0
+        while match := self._search(text, at):
+            start, end = match.span()
+            if (self._starts_word and _is_letter(text[start - 1 : start])) or (
+                self._ends_word and _is_letter(text[end : end + 1])
+            ):
+                at = start + 1
+            else:
+                yield start, end
+                at = end
+
+    def search(self, text: str) -> tuple[int, int] | None:
+        return next(self.spans(text), None)
 
 
 def _spaced(phrase: str) -> str:
@@ -88,18 +113,18 @@ def _spaced(phrase: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _topic(phrase: str) -> re.Pattern[str]:
+def _topic(phrase: str) -> Phrase:
     stem = phrase.strip().casefold().removesuffix("*").rstrip() or "*"
     pattern = _spaced(stem)
     if phrase.rstrip().endswith("*"):
-        return re.compile(_whole(pattern, stem, open_end=True))
+        return Phrase(pattern, stem, open_end=True)
     if re.search("[^aeiou]y$", stem):
         pattern = pattern[:-1] + "(?:ys?|ies)"
     elif re.search("(?:[sxzo]|[cs]h)$", stem):
         pattern += "(?:e?s)?"
     elif stem[-1].isalpha():
         pattern += "s?"
-    return re.compile(_whole(pattern, stem))
+    return Phrase(pattern, stem)
 
 
 def lead(phrase: str) -> str:
@@ -115,9 +140,9 @@ def contained(text: str, phrases: Sequence[str]) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def exact(phrase: str) -> re.Pattern[str]:
+def exact(phrase: str) -> Phrase:
     """Matches the phrase whole, in its own letter case."""
-    return re.compile(_whole(_spaced(phrase), phrase.strip()))
+    return Phrase(_spaced(phrase), phrase.strip())
 
 
 class Names:
