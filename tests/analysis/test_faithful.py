@@ -7,7 +7,7 @@ import pytest
 
 from moot import Choice, Function, Handoff, Human, Manager, Pick, Reply, Say, Team, events, select, stop
 from moot.analysis import cases_of, evaluate, routing
-from moot.analysis.moves import DEAD_END, START
+from moot.analysis.lookup import DEAD_END, START
 from moot.core.errors import TeamError
 from moot.testing import Scripted
 

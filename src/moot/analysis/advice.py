@@ -7,10 +7,11 @@ from collections.abc import Collection, Iterator
 from moot.analysis import settings, wording
 from moot.analysis.graph import Edge, Routing, routing
 from moot.analysis.labels import listed
-from moot.analysis.moves import DEAD_END, START, barred
+from moot.analysis.lookup import DEAD_END, START
+from moot.analysis.moves import barred
 from moot.core import stops
 from moot.core.errors import KeyPath, Problem
-from moot.core.gate import gate_after
+from moot.core.gate import candidates_after
 from moot.core.members import END, USER
 from moot.core.team import TeamSpec
 
@@ -41,12 +42,13 @@ def _team(team: TeamSpec, graph: Routing, given: Collection[str]) -> Found:
 
 
 def _members(team: TeamSpec, graph: Routing) -> Found:
+    transitions = team.manager.transitions
+    followers = {name for speaker, names in transitions.items() for name in names if name != speaker}
     for node in graph.nodes:
         if node.id not in team.roster or node.id == USER or node.reach == "usual":
             continue
         what = "it can never speak" if node.reach == "never" else "nothing chooses it in the normal course of a chat"
-        lists = [names for speaker, names in team.manager.transitions.items() if speaker != node.id]
-        fenced = lists and not any(node.id in names for names in lists)
+        fenced = node.id not in followers and any(speaker != node.id for speaker in transitions)
         fix = "add it to a list under `transitions`" if fenced else "add a rule or a handoff that leads to it"
         yield Problem(("members", node.id), f"{node.id} is unreachable: {what}; {fix}, or remove it")
 
@@ -57,7 +59,7 @@ def _dead_ends(team: TeamSpec, graph: Routing) -> Found:
         if edge.reach != "usual" or DEAD_END not in edge.targets:
             continue
         speaker = USER if edge.source == START else edge.source
-        if gate_after(team, speaker).candidates:
+        if candidates_after(team, speaker):
             undecided.append({START: "the opening message", USER: "the user's reply"}.get(edge.source, speaker))
         elif not _told_how_to_end(team, edge):
             path: KeyPath = ("transitions", speaker) if speaker in team.manager.transitions else ("repeat",)
@@ -78,7 +80,7 @@ def _told_how_to_end(team: TeamSpec, edge: Edge) -> bool:
         return False
     rules = [rule for rule in team.manager.stop_rules if isinstance(rule, stops.Says)]
     own = [word for rule in rules if not rule.by or member.name in rule.by for word in rule.words]
-    return USER in member.exits or END in member.exits or any(wording.is_told(team, member, word) for word in own)
+    return USER in member.exits or END in member.exits or wording.is_told(team, member, own)
 
 
 def _entries(graph: Routing) -> Found:
@@ -95,7 +97,7 @@ def _handoffs(team: TeamSpec, graph: Routing) -> Found:
             if (name, to) in made or to == END:
                 continue
             why = f"a stop rule ends the chat after {name} first; give that rule an `unless`"
-            why = why if gate_after(team, name).admits(to) else barred(team, name, to)
+            why = why if to == USER or to in candidates_after(team, name) else barred(team, name, to)
             message = f"{name} can never hand off to {to}: {why}, or remove the handoff"
             yield Problem(("members", name, "handoffs", index), message)
 

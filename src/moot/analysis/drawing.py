@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from moot.analysis.graph import Edge, Routing
 from moot.analysis.labels import listed
-from moot.analysis.moves import START
+from moot.analysis.lookup import START
 from moot.core.members import USER
 
 _SHAPES = {"start": "([{}])", "user": "([{}])", "human": "([{}])", "end": "(({}))", "dead_end": "{{{{{}}}}}"}
@@ -26,11 +27,14 @@ def as_text(graph: Routing) -> str:
 def _lines(graph: Routing) -> Iterator[str]:
     names = {node.id: node.name for node in graph.nodes}
     ways: dict[str, list[str]] = defaultdict(list)
+
+    @cache
+    def way(label: str, targets: tuple[str, ...]) -> str:
+        label = " ".join(label.split())
+        return f"{label} -> {listed(map(names.__getitem__, targets), most=20)}" if targets else label
+
     for edge in _shown(graph):
-        label = " ".join(edge.label.split())
-        ways[edge.source].append(
-            f"{label} -> {listed(map(names.__getitem__, edge.targets), most=20)}" if edge.targets else label
-        )
+        ways[edge.source].append(way(edge.label, edge.targets))
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for source, lines in ways.items():
         if source not in (START, USER):
@@ -72,7 +76,8 @@ def _chart(graph: Routing, prefix: str) -> Iterator[str]:
         fans[edge.label, edge.targets].append(ids[edge.source])
     for number, ((label, targets), sources) in enumerate(fans.items()):
         if len(targets) == 1:
-            yield from (f"{source} -->|{_inert(label)}| {ids[targets[0]]}" for source in sources)
+            arrow = f"-->|{_inert(label)}| {ids[targets[0]]}"
+            yield from (f"{source} {arrow}" for source in sources)
         else:  # a choice among several, or a rule that only sets or narrows, gets a node of its own
             hub = f"{prefix}h{number}"
             yield hub + (f"{{{_inert(label)}}}" if targets else f"[/{_inert(label)}/]")

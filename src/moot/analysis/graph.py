@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from moot.analysis.labels import entry_label, entry_name, keyword_of, limit_labels, listed
-from moot.analysis.moves import DEAD_END, START, Move, Walk
-from moot.analysis.overlaps import wider_rules
+from moot.analysis.labels import entry_name, keyword_of, limit_labels, listed
+from moot.analysis.lookup import DEAD_END, START, Lookup, Move
+from moot.analysis.moves import Walk
 from moot.core.members import END, USER, Human
 from moot.core.selectors import Rule
 from moot.core.team import TeamSpec
 
 # "unusual" takes a stall, a blank reply, or a person who writes when the team did not ask and has no rule for it.
 Reach = Literal["usual", "unusual", "never"]
+_AWAITED = " awaited "  # reached once the floor goes to the user with no set way back
 
 
 class Node(Struct, frozen=True):
@@ -62,10 +63,10 @@ class Routing(Struct, frozen=True):
 
 
 def routing(team: TeamSpec) -> Routing:
-    wider = wider_rules(team)
-    walks = {source: Walk(team, source, wider) for source in dict.fromkeys([START, *team.names, USER])}
+    lookup = Lookup(team)
+    walks = {source: Walk(lookup, source) for source in lookup.sources}
     spread = _Spread(team, walks)
-    edges = _edges(team, walks, spread)
+    edges = tuple(edge for walk in walks.values() for edge in _edges(walk, spread))
     used: dict[int | None, list[Edge]] = defaultdict(list)
     for edge in edges:
         used[edge.entry].append(edge)
@@ -90,34 +91,19 @@ class _Spread:
     """Follows the moves outward from the opening message: the usual ones, and then all."""
 
     def __init__(self, team: TeamSpec, walks: Mapping[str, Walk]) -> None:
-        self._team, self._walks = team, walks
-        self._usual: set[str] = {START}
-        self._awaited = False  # whether the floor goes to the user with no set way back
-        self._grow(self._usual, "usual")
-        self._possible = {*self._usual, USER, *(name for name, m in team.roster.items() if isinstance(m, Human))}
-        self._grow(self._possible, "unusual")
-
-    def _grow(self, reached: set[str], worst: Reach) -> None:
-        waiting = [(source, move) for source, walk in self._walks.items() for move in walk.moves]
-        allowed = self._is_usual if worst == "usual" else self._is_possible
-        returning = self._walks[USER].gate.candidates
-        while True:
-            left = []
-            for source, move in waiting:
-                if not allowed(source, move):
-                    left.append((source, move))
-                    continue
-                reached.update(move.targets)
-                if worst == "usual" and USER in move.targets:
-                    self._awaited |= move.by != "handoff" or source not in returning
-            if len(left) == len(waiting):
-                return
-            waiting = left
+        self._team = team
+        every = {source: walk.moves for source, walk in walks.items()}
+        usual = {source: [move for move in moves if not move.unusual] for source, moves in every.items()}
+        usual[_AWAITED] = usual.pop(USER)
+        usual[START] += filter(self._planned, usual[_AWAITED])
+        self._usual = _reached([START], usual)
+        people = [name for name, member in team.roster.items() if isinstance(member, Human)]
+        self._possible = _reached([*self._usual, USER, *people], every)
 
     def _is_usual(self, source: str, move: Move) -> bool:
         if move.unusual or (move.needs not in (None, USER) and move.needs not in self._usual):
             return False
-        return (self._awaited or self._planned(move)) if source == USER else source in self._usual
+        return (_AWAITED in self._usual or self._planned(move)) if source == USER else source in self._usual
 
     def _planned(self, move: Move) -> bool:
         """Whether the team provides for this move after a later message from the user."""
@@ -136,17 +122,31 @@ class _Spread:
         return "usual" if self._is_usual(source, move) else "unusual" if self._is_possible(source, move) else "never"
 
 
-def _edges(team: TeamSpec, walks: Mapping[str, Walk], spread: _Spread) -> tuple[Edge, ...]:
-    labels = [entry_label(index, entry) for index, entry in enumerate(team.manager.selectors)]
-    merged: dict[tuple[str, str, str, Reach, int | None], tuple[str, ...]] = {}
-    for source, walk in walks.items():
-        for move in walk.moves:
-            label = move.label if move.entry is None else labels[move.entry]
-            label += ": the only candidate" * (move.by == "only")
-            key = (source, move.by, label, spread.of_move(source, move), move.entry)
-            if move.targets or move.by == "rule":
-                merged[key] = tuple(dict.fromkeys([*merged.get(key, ()), *move.targets]))
-    return tuple(Edge(key[0], targets, *key[1:]) for key, targets in merged.items())
+def _reached(starts: Iterable[str], leaving: Mapping[str, Sequence[Move]]) -> set[str]:
+    reached, made = set(starts), set[Move]()
+    waiting: dict[str, list[Move]] = defaultdict(list)  # by who must speak first
+    ready = [leaving.get(node, ()) for node in reached]
+    while ready:
+        for move in set(ready.pop()) - made:
+            if move.needs and move.needs != USER and move.needs not in reached:
+                waiting[move.needs].append(move)
+                continue
+            made.add(move)
+            awaits = USER in move.targets and not move.returns
+            for node in {*move.targets, *[_AWAITED] * awaits} - reached:
+                reached.add(node)
+                ready += leaving.get(node, ()), waiting.pop(node, ())
+    return reached
+
+
+def _edges(walk: Walk, spread: _Spread) -> Iterator[Edge]:
+    merged: dict[tuple[str, str, Reach, int | None], list[tuple[str, ...]]] = defaultdict(list)
+    for move in walk.moves:
+        if move.targets or move.by == "rule":
+            merged[move.by, move.label, spread.of_move(walk.source, move), move.entry].append(move.targets)
+    for key, parts in merged.items():
+        targets = parts[0] if len(parts) == 1 else tuple(dict.fromkeys(name for part in parts for name in part))
+        yield Edge(walk.source, targets, *key)
 
 
 def _entry(team: TeamSpec, index: int, edges: list[Edge], walks: Mapping[str, Walk], spread: _Spread) -> Entry:
@@ -159,13 +159,17 @@ def _entry(team: TeamSpec, index: int, edges: list[Edge], walks: Mapping[str, Wa
     needed = entry.said_by if isinstance(entry, Rule) else None
     if needed and needed != USER and spread.of(needed) != "usual":
         return Entry(name, reach, f"nothing gives {needed} the floor; route to {needed}, or change `said_by`")
-    sources = (isinstance(entry, Rule) and entry.after) or tuple(walks)
-    heard = [walks[source] for source in sources if source in (START, USER) or spread.of(source) == "usual"]
-    reasons = (
-        f"a stop rule ends the chat after {walk.speaker}; give that rule an `unless`, or remove this"
-        if walk.stops_here
-        else walk.blocked.get(index)
-        for walk in sorted(heard, key=lambda walk: walk.stops_here)
-    )
-    why = next(filter(None, reasons), f"nothing gives {listed(sources)} the floor; route to them, or change `after`")
-    return Entry(name, reach, why)
+    sources = (isinstance(entry, Rule) and entry.after) or walks
+    return Entry(name, reach, _obstacle(index, sources, walks, spread))
+
+
+def _obstacle(index: int, sources: Iterable[str], walks: Mapping[str, Walk], spread: _Spread) -> str:
+    stopped = ""
+    for walk in (walks[source] for source in sources if source in (START, USER) or spread.of(source) == "usual"):
+        if walk.stops_here:
+            stopped = stopped or walk.speaker
+        elif why := walk.obstacle(index):
+            return why
+    if stopped:
+        return f"a stop rule ends the chat after {stopped}; give that rule an `unless`, or remove this"
+    return f"nothing gives {listed(sources)} the floor; route to them, or change `after`"

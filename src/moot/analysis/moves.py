@@ -5,28 +5,20 @@ It errs one way only. It may list a move that no chat makes, and never leaves ou
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from moot.analysis.labels import entry_name, keyword_of, stop_edge
+from moot.analysis.labels import entry_name, keyword_of
+from moot.analysis.lookup import DEAD_END, START, KnownRule, Lookup, Move
 from moot.core import conditions, stops
-from moot.core.gate import gate_after, next_in_order
+from moot.core.gate import candidates_after, next_in_order
 from moot.core.members import END, USER, Human
 from moot.core.selectors import Auto, Learned, Manual, Mention, RoundRobin, Rule
 from moot.core.team import TeamSpec
 
-# No member's name has a space around it, so these two are never taken.
-START, DEAD_END = " start ", " dead end "
 _MOST_POOLS = 32
-
-
-class Move(NamedTuple):
-    targets: tuple[str, ...]
-    by: str
-    label: str = ""  # an entry's is added later, once for all speakers
-    entry: int | None = None
-    unusual: bool = False
-    needs: str | None = None  # someone who must have spoken before
+_Test = tuple[int, str | None]  # a condition, and whose message it is about, if anyone's
 
 
 class _Pool(NamedTuple):
@@ -38,159 +30,178 @@ class _Pool(NamedTuple):
 
 
 class Walk:
-    """The `moves` from one source, and why each entry in `blocked` makes none."""
+    """The `moves` from one source, and why an entry makes none."""
 
-    def __init__(self, team: TeamSpec, source: str, wider: Mapping[int, Sequence[int]]) -> None:
+    def __init__(self, lookup: Lookup, source: str) -> None:
+        self._lookup, self._team, self._manager = lookup, lookup.team, lookup.team.manager
         self.source, self.speaker = source, USER if source == START else source
-        self.gate = gate_after(team, self.speaker)
         self.moves: list[Move] = []
-        self.blocked: dict[int, str] = {}
         self.stops_here = False  # a stop rule ends the chat after all but a blank reply
-        self._team, self._manager, self._wider = team, team.manager, wider
-        self._pools = [_Pool(frozenset(self.gate.candidates))]
-        self._closed = ""  # why no later entry is reached
-        self._failed: dict[int, Rule] = {}  # rules that would have decided, had they held
+        self._allowed = candidates_after(self._team, self.speaker)
+        everyone = len(self._allowed) == len(lookup.everyone)
+        self._gate = lookup.everyone if everyone else frozenset(self._allowed)
+        self._pools = [_Pool(self._gate)]
+        self._blocked: dict[int, str] = {}
+        self._last, self._closed = len(self._manager.selectors), ""  # the last entry reached, and why no later one is
+        self._failed: dict[_Test, int] = {}  # rules that would have decided, had they held
+        self._reading: dict[str, list[_Test]] = defaultdict(list)  # those tests, by the variables that they read
         self._changed: set[str] = set()
         self._coded = self._covered = False  # a function, or a `when` on variables, has probably decided
 
         self._stop_rules()
         self._first()
         self._handoffs()
-        for index, entry in enumerate(self._manager.selectors):
-            self._entry(index, entry)
+        self._select()
         for pool in self._pools:
             self._otherwise(pool)
-        if self._manager.stall and self.speaker != USER and not isinstance(team.roster[source], Human):
-            self._add(self.gate.candidates, "stall", "a redirect after a stall", unusual=True)
+        if self._manager.stall and self.speaker != USER and not isinstance(self._team.roster[source], Human):
+            self._add(self._allowed, "stall", "a redirect after a stall", unusual=True)
+        self._failed.clear()
+        self._reading.clear()
 
-    def _add(self, targets: Iterable[str], by: str, label: str = "", *, unusual: bool = False, **more: Any) -> None:
+    def obstacle(self, index: int) -> str:
+        """Why this entry makes no move from here. Empty if it makes one, or is not meant for this speaker."""
+        known = self._lookup.rules.get(index)
+        if known and (self._unheard(known.rule) or self.speaker not in (known.rule.after or [self.speaker])):
+            return ""
+        if index > self._last:
+            return self._closed
+        if known and known.named and self._gate.isdisjoint(known.named):
+            return barred(self._team, self.speaker, known.named[0])
+        return self._blocked.get(index, "")
+
+    def _add(self, targets: Iterable[str], by: str, label: str, *, unusual: bool = False, **more: Any) -> None:
         self.moves.append(Move(tuple(targets), by, label, unusual=unusual or self.stops_here, **more))
 
+    def _admits(self, name: str) -> bool:
+        return name in self._gate or name in (USER, END)
+
     def _stop_rules(self) -> None:
-        rules = [rule for rule in self._manager.stop_rules if self._may_hold(rule)]
-        for rule in rules:
-            self._add([END], "stop", stop_edge(rule))
+        found = self._lookup.stops.get(self.source, ())
+        self.moves += [move for _, move in found]
         member = self._team.roster.get(self.speaker)
         skipped = member is not None and member.on_error == "skip"  # its message is then blank
-        self.stops_here = not skipped and any(isinstance(rule, stops.After) and not rule.unless for rule in rules)
-
-    def _may_hold(self, rule: stops.StopRule) -> bool:
-        match rule:
-            case stops.Says():
-                return self.source in rule.by if rule.by else self.speaker != USER
-            case stops.After():
-                return self.source in rule.members
-            case stops.All():
-                return any(isinstance(inner, stops.Budget) or self._may_hold(inner) for inner in rule.rules)
-        return not isinstance(rule, stops.Budget)
+        self.stops_here = not skipped and any(isinstance(rule, stops.After) and not rule.unless for rule, _ in found)
 
     def _first(self) -> None:
         first = self._manager.first
-        if self.source == START and first is not None and self.gate.admits(first):
+        if self.source == START and first is not None and self._admits(first):
             self._add([first], "first", "first")
-            self._pools = []
+            self._pools, self._last = [], -1
 
     def _handoffs(self) -> None:
         if self.source == USER:
-            for name in self.gate.candidates:
+            for name in self._allowed:
                 if USER in self._team.roster[name].exits:
                     self._add([name], "handoff", "back to the member who asked", needs=name)
         elif self.source != START and not self.stops_here:
             for to, handoff in self._team.roster[self.source].exits.items():
-                if self.gate.admits(to):
-                    self._add([to], "handoff", f"handoff if {handoff.when}" if handoff.when else "handoff")
+                if self._admits(to):
+                    label = f"handoff if {handoff.when}" if handoff.when else "handoff"
+                    self._add([to], "handoff", label, returns=self.source in self._lookup.after_user)
 
-    def _entry(self, index: int, entry: Any) -> None:
-        if isinstance(entry, Rule) and not self._concerns(entry):
-            return
-        if not self._pools:
-            if self._closed:
-                self.blocked[index] = self._closed
-            return
-        if isinstance(entry, Rule):
-            self._rule(index, entry)
-        elif callable(entry):
-            self._add([*self._candidates(), USER, END], "function", entry=index)
-            self._pools, self._failed, self._coded = [self._any_pool()], {}, True
-        elif not self._candidates():
-            self.blocked[index] = f"no member may follow {self.speaker}; allow one under `transitions` or `repeat`"
-        else:
+    def _select(self) -> None:
+        entries, rules = self._manager.selectors, self._lookup.rules
+        for index in self._lookup.entries(self.speaker, self._allowed) if self._pools else ():
+            if index in rules:
+                self._rule(index, rules[index])
+            else:
+                self._chooser(index, entries[index])
+            if not self._pools:
+                advice = "move this above it, or remove it"
+                self._last, self._closed = index, f"{entry_name(index, entries[index])} always decides first; {advice}"
+                return
+
+    def _chooser(self, index: int, entry: Any) -> None:
+        if callable(entry):
+            pool = self._any_pool()
+            self._add(self._lookup.targets(pool.names, USER, END), "function", self._lookup.labels[index], entry=index)
+            self._pools, self._failed, self._coded = [pool], {}, True
+        elif any(pool.names for pool in self._pools):
             self._pools = [pool for pool in self._pools if not pool.names or self._pick(index, entry, pool)]
-        if not self._pools:
-            self._closed = f"{entry_name(index, entry)} always decides first; move this above it, or remove it"
-
-    def _candidates(self) -> tuple[str, ...]:
-        return self._ordered(frozenset().union(*(pool.names for pool in self._pools)))
-
-    def _ordered(self, names: frozenset[str]) -> tuple[str, ...]:
-        return tuple(filter(names.__contains__, self.gate.candidates))
+        else:
+            self._blocked[index] = f"no member may follow {self.speaker}; allow one under `transitions` or `repeat`"
 
     def _any_pool(self) -> _Pool:
-        return _Pool(frozenset(self._candidates()), True, False)
+        return _Pool(frozenset().union(*(pool.names for pool in self._pools)), True, False)
 
     def _in_order(self, pool: _Pool) -> Sequence[str]:
-        names = self._ordered(pool.names)
-        return [next_in_order(self._team, self.speaker, names)] if pool.exact else names
+        return [next_in_order(self._team, self.speaker, pool.names)] if pool.exact else self._lookup.targets(pool.names)
 
     def _pick(self, index: int, entry: Any, pool: _Pool) -> bool:
         """Adds what a built-in entry may pick. True if it may pass instead."""
-        targets: Sequence[str] = self._ordered(pool.names)
-        by, passes = keyword_of(entry), False
+        by, label, passes = keyword_of(entry), self._lookup.labels[index], False
+        others: Sequence[str] = ()
         match entry:
             case Auto() if pool.exact and len(pool.names) == 1:
-                by = "only"
+                by, label = "only", f"{label}: the only candidate"
             case Auto():
-                others = self._manager.may(entry) if self.speaker != USER else ()
-                targets, passes = [*targets, *(END if other == "done" else other for other in others)], True
-            case RoundRobin():
-                targets = self._in_order(pool)
+                answers = self._manager.may(entry) if self.speaker != USER else ()
+                others, passes = [END if answer == "done" else answer for answer in answers], True
             case Manual():
-                targets = [*targets, USER, END]
+                others = USER, END
             case Mention():
                 passes = True
             case Learned():
                 passes = entry.shadow or index + 1 < len(self._manager.selectors)
-        self._add(targets, by, entry=index)
+        targets = self._in_order(pool) if isinstance(entry, RoundRobin) else self._lookup.targets(pool.names, *others)
+        self._add(targets, by, label, entry=index)
         return passes or not pool.exact
 
-    def _concerns(self, rule: Rule) -> bool:
-        unheard = self.source == START and rule.said_by not in (None, USER)
-        return not unheard and (not rule.after or self.speaker in rule.after)
+    def _unheard(self, rule: Rule) -> bool:
+        return self.source == START and rule.said_by not in (None, USER)
 
-    def _rule(self, index: int, rule: Rule) -> None:
-        named = (rule.to,) if isinstance(rule.to, str) else tuple(rule.to or ())
-        free = not named or rule.to in (USER, END)
-        open_to = [pool for pool in self._pools if free or not pool.names.isdisjoint(named)]
-        if why := (self._shadow(index, rule) if open_to else self._barred(named[0])):
-            self.blocked[index] = why
+    def _rule(self, index: int, known: KnownRule) -> None:
+        rule, move, named, *_ = known
+        if self._unheard(rule):
             return
-        self._add(named if isinstance(rule.to, str) else (), "rule", entry=index, needs=rule.said_by)
-        certain = not rule.contains and not rule.when and rule.said_by in (None, USER, self.speaker)
-        left = [pool for pool in self._pools if pool not in open_to or not (certain and (pool.exact or free))]
-        if not isinstance(rule.to, str):
-            left += [pool if rule.to is None else _narrowed(pool, named) for pool in open_to]
-            self._changed |= rule.set.keys()
-            self._failed = {at: r for at, r in self._failed.items() if rule.set.keys().isdisjoint(_reads(r))}
-        elif free or all(pool.exact and pool in open_to for pool in self._pools):
-            self._failed[index] = rule
-            self._covered |= self._likely(rule)
-        self._pools = list(dict.fromkeys(left))
-        if len(self._pools) > _MOST_POOLS:
+        open_to = [pool for pool in self._pools if not pool.names.isdisjoint(named)] if named else self._pools
+        if why := (self._shadow(known) if open_to else self._left_out(named[0])):
+            self._blocked[index] = why
+            return
+        self.moves.append(move._replace(unusual=True) if self.stops_here else move)
+        if not move.targets:
+            self._set(rule)
+        elif not named or (len(open_to) == len(self._pools) and all(pool.exact for pool in open_to)):
+            self._fail(index, known)
+        left = self._pools
+        if not rule.contains and not rule.when and rule.said_by in (None, USER, self.speaker):  # it is sure to hold
+            left = [pool for pool in left if named and not (pool.exact and pool in open_to)]
+        if not move.targets:
+            narrowed = (pool if rule.to is None else _narrowed(pool, named) for pool in open_to)
+            left = list(dict.fromkeys([*left, *narrowed]))
+        self._pools = left
+        if len(left) > _MOST_POOLS:
             self._pools = [self._any_pool()]
 
-    def _barred(self, name: str) -> str:
-        if name not in self.gate.excluded:
+    def _set(self, rule: Rule) -> None:
+        """A test that has failed may hold once its variables have changed."""
+        for name in rule.set:
+            self._changed.add(name)
+            for test in self._reading.pop(name, ()):
+                self._failed.pop(test, None)
+
+    def _fail(self, index: int, known: KnownRule) -> None:
+        rule = known.rule
+        test = known.condition, rule.said_by or (self.speaker if rule.contains else None)
+        self._failed.setdefault(test, index)
+        if rule.when:
+            self._covered = self._covered or self._likely(rule)
+            for name in _reads(rule):
+                self._reading[name].append(test)
+
+    def _left_out(self, name: str) -> str:
+        if name in self._gate:
             return f"an earlier rule has narrowed the candidates, and left {name} out; add {name} to its `to`"
         return barred(self._team, self.speaker, name)
 
-    def _shadow(self, index: int, rule: Rule) -> str:
+    def _shadow(self, known: KnownRule) -> str:
         """Names an earlier rule that holds whenever this one does."""
-        for at in filter(self._failed.__contains__, self._wider[index]):
-            earlier = self._failed[at]
-            same_message = (earlier.said_by or self.speaker) == (rule.said_by or self.speaker)
-            if same_message or not (earlier.said_by or earlier.contains):
-                return f"rule {at + 1} holds whenever it does, and comes first; swap them, or remove one"
-        return ""
+        failed, whose = self._failed, (known.rule.said_by or self.speaker, None)
+        earlier = [failed[wider, who] for wider in known.wider for who in whose if (wider, who) in failed]
+        if not earlier:
+            return ""
+        return f"rule {min(earlier) + 1} holds whenever it does, and comes first; swap them, or remove one"
 
     def _likely(self, rule: Rule) -> bool:
         """Whether a rule on variables alone is a fair bet. At the start their values are known, `--var` aside."""
@@ -204,7 +215,7 @@ class Walk:
         given = self._manager.otherwise_after(self.speaker)
         method = given or END
         if method == USER:
-            for name in self._ordered(pool.names) if self.source == USER else ():
+            for name in self._lookup.targets(pool.names) if self.source == USER else ():
                 self._add([name], "otherwise", "otherwise the last member goes on", needs=name)
             self._add([USER], "otherwise", "otherwise", unusual=self.source == USER)
             return

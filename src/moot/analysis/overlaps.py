@@ -1,40 +1,60 @@
-"""Rules that hold whenever another does."""
+"""Conditions that hold whenever another does."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from moot.core import words
-from moot.core.selectors import Rule
-from moot.core.team import TeamSpec
 
-_INDEXED = 6  # letters
+Condition = tuple[str | None, Sequence[str]]  # a rule's `when` and `contains`
+_INDEXED = 40  # characters
 
 
-def wider_rules(team: TeamSpec) -> dict[int, list[int]]:
-    """For each rule, the earlier ones whose `when` and `contains` follow from its own."""
-    rules = {index: entry for index, entry in enumerate(team.manager.selectors) if isinstance(entry, Rule)}
-    earlier: dict[str, set[int]] = defaultdict(set)  # by the leads of their phrases
-    wider = {}
-    for index, rule in rules.items():
-        phrase = rule.contains[0].casefold() if rule.contains else ""
-        parts = {phrase[at : at + size] for at in range(len(phrase) + 1) for size in range(_INDEXED + 1)}
-        likely = {at for part in parts for at in earlier.get(part, ())}
-        wider[index] = [at for at in sorted(likely) if _implies(rule, rules[at])]
-        for own in rule.contains or [""]:
-            earlier[words.lead(own.casefold())[:_INDEXED]].add(index)
+def wider_conditions(conditions: Sequence[Condition]) -> list[set[int]]:
+    """For each condition, the positions of all that follow from it, its own included."""
+    wordless = {when: at for at, (when, phrases) in enumerate(conditions) if not phrases}
+    index = _Phrases(conditions)
+    wider = []
+    for when, phrases in conditions:
+        found: set[int] = set()
+        for test in {when, None}:
+            if test in wordless:
+                found.add(wordless[test])
+            if phrases:
+                found |= set.intersection(*(index.met_by(phrase, test) for phrase in phrases))
+        wider.append(found)
     return wider
 
 
-def _implies(rule: Rule, other: Rule) -> bool:
-    if other.when not in (None, rule.when):
+class _Phrases:
+    """Finds a phrase by the characters that any match of it has, so that no two are compared in vain."""
+
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self._users: dict[tuple[str | None, str], set[int]] = defaultdict(set)
+        self._by_stem: dict[tuple[str | None, str], set[str]] = defaultdict(set)
+        for at, (when, phrases) in enumerate(conditions):
+            for phrase in phrases:
+                self._users[when, phrase].add(at)
+                stem = _plain(phrase).removesuffix("*").rstrip().removesuffix("y")
+                self._by_stem[when, stem[:_INDEXED]].add(phrase)
+        self._sizes = {len(stem) for _, stem in self._by_stem}
+
+    def met_by(self, phrase: str, when: str | None) -> set[int]:
+        """The conditions with this `when` whose `contains` holds for any text that contains the phrase."""
+        others = {other for part in self._parts(phrase) for other in self._by_stem.get((when, part), ())}
+        return set().union(*(self._users[when, other] for other in others if _implies(phrase, other)))
+
+    def _parts(self, phrase: str) -> Iterator[str]:
+        text = _plain(phrase)
+        return (text[at : at + size] for size in self._sizes for at in range(len(text) - size + 1))
+
+
+def _plain(phrase: str) -> str:
+    return " ".join(phrase.casefold().replace("’", "'").split())
+
+
+def _implies(phrase: str, other: str) -> bool:
+    if phrase.rstrip().endswith("*") and not other.rstrip().endswith("*"):
         return False
-    return not other.contains or (bool(rule.contains) and all(_within(p, other.contains) for p in rule.contains))
-
-
-def _within(phrase: str, others: Sequence[str]) -> bool:
-    """Whether a text that contains the phrase must contain one of the others."""
-    if phrase.rstrip().endswith("*"):
-        others = [other for other in others if other.rstrip().endswith("*")]
-    return bool(words.contained(phrase, others))
+    return phrase == other or bool(words.contained(phrase, [other]))

@@ -10,6 +10,7 @@ from typing import Any
 from moot.analysis.graph import Routing
 from moot.core import conditions, stops, words
 from moot.core.errors import KeyPath, Problem, suggest
+from moot.core.limits import MISTAKES
 from moot.core.members import Agent, Executor
 from moot.core.selectors import Auto, Rule
 from moot.core.team import Manager, TeamSpec
@@ -31,11 +32,10 @@ def set_by_rules(team: TeamSpec) -> dict[str, list[Any]]:
 def variables(team: TeamSpec, given: Collection[str]) -> Found:
     assigned, tests, holes = set_by_rules(team), list(_conditions(team)), list(_placeholders(team))
     known = dict.fromkeys([*team.variables, *assigned, *given])
-    for path, name in holes:
-        if name not in known:
-            hint = suggest(name, known)
-            fix = hint if "did you mean" in hint else "give it a starting value under `variables`, or pass --var"
-            yield Problem(path, f"there is no variable '{name}', so {{{name}}} is sent as typed; {fix}")
+    for number, (path, name) in enumerate(hole for hole in holes if hole[1] not in known):
+        hint = suggest(name, known) if number < MISTAKES else ""
+        fix = hint if "did you mean" in hint else "give it a starting value under `variables`, or pass --var"
+        yield Problem(path, f"there is no variable '{name}', so {{{name}}} is sent as typed; {fix}")
     if has_code(team):  # which may read and set anything
         return
     read = {name: path for path, test in reversed(tests) for name in conditions.variables_read(test)}
@@ -43,17 +43,24 @@ def variables(team: TeamSpec, given: Collection[str]) -> Found:
         if name not in assigned and name not in given:
             message = f"the variable '{name}' is read and never set, so it keeps its starting value"
             yield Problem(path, f"{message}; unless it is meant for --var, `set` it in a rule")
-    for path, test in tests:
-        for name, _, value in _COMPARED.findall(test):
-            values = [v for v in (team.variables.get(name), *assigned.get(name, ())) if isinstance(v, str)]
-            if name in assigned and name not in given and value not in values:
-                message = f"the variable '{name}' is never set to '{value}'; unless that is meant for --var"
-                yield Problem(path, f"{message}, {suggest(value, values) if values else '`set` it in a rule'}")
+    yield from _never_equal(team, tests, {name: values for name, values in assigned.items() if name not in given})
     used = {*read, *assigned, *given, *(name for _, name in holes)}
     for name in () if any(map(callable, team.manager.stop_leaves)) else team.variables:
         if name not in used:
             fix = f"write {{{name}}} in instructions or vars.{name} in a `when`, or remove it"
             yield Problem(("variables", name), f"the variable '{name}' has no effect, as nothing reads it; {fix}")
+
+
+def _never_equal(team: TeamSpec, tests: list[tuple[KeyPath, str]], assigned: dict[str, list[Any]]) -> Found:
+    texts = {
+        name: dict.fromkeys(value for value in (team.variables.get(name), *values) if isinstance(value, str))
+        for name, values in assigned.items()
+    }
+    compared = ((path, name, value) for path, test in tests for name, _, value in _COMPARED.findall(test))
+    vain = ((path, name, value) for path, name, value in compared if name in texts and value not in texts[name])
+    for number, (path, name, value) in enumerate(vain):
+        fix = suggest(value, texts[name]) if texts[name] and number < MISTAKES else "`set` it in a rule"
+        yield Problem(path, f"the variable '{name}' is never set to '{value}'; unless that is meant for --var, {fix}")
 
 
 def _conditions(team: TeamSpec) -> Iterator[tuple[KeyPath, str]]:
@@ -79,8 +86,8 @@ def _placeholders(team: TeamSpec) -> Iterator[tuple[KeyPath, str]]:
             texts["members", name, "instructions"] = member.instructions
     for path, text in texts.items():
         if names := dict.fromkeys(PLACEHOLDER.findall(text)):
-            plain = re.sub(r"`[^`\n]*`", "", words.prose(text))
-            yield from ((path, name) for name in names if name in team.variables or f"{{{name}}}" in plain)
+            plain = set(re.findall(r"\{([\w-]+)\}", re.sub(r"`[^`\n]*`", "", words.prose(text))))
+            yield from ((path, name) for name in names if name in team.variables or name in plain)
 
 
 def idle(team: TeamSpec, graph: Routing) -> Found:
@@ -95,8 +102,9 @@ def _idle_in_manager(manager: Manager, graph: Routing) -> Iterator[tuple[KeyPath
             yield ("manager", key), "only `auto` asks the manager's model; add `auto` to `select`, or remove this"
     if manager.otherwise and not any(edge.by in ("otherwise", "dead_end") for edge in live):
         yield ("manager", "otherwise"), "`select` always decides; remove this, or the entry that catches everything"
+    unasked = {edge.entry for edge in live if edge.by == "only"} - {edge.entry for edge in live if edge.by == "auto"}
     for index, entry in enumerate(manager.selectors):
-        if isinstance(entry, Auto) and entry.may and {edge.by for edge in live if edge.entry == index} == {"only"}:
+        if isinstance(entry, Auto) and entry.may and index in unasked:
             why = "`auto` never has two candidates, so its model is not asked; use a `stop` rule or a handoff"
             yield ("manager", "select", index, "auto", "may"), why
         if isinstance(entry, Rule) and entry.said_by == "user" and not entry.contains:

@@ -19,33 +19,40 @@ from moot.core.variables import fill
 _FILLER = frozenset("a agent ai an and are assistant helpful is that the useful very who you your".split())
 
 
-def is_told(team: TeamSpec, member: Member, word: str) -> bool:
-    """Whether the member is an agent whose instructions hold the word."""
-    if not isinstance(member, Agent):
-        return False
-    told = fill(f"{team.instructions}\n{member.instructions}", team.variables)
-    return words.lead(word) in told and bool(words.exact(word).search(told))
+def is_told(team: TeamSpec, member: Member, phrases: Sequence[str]) -> bool:
+    """Whether the member is an agent whose instructions hold one of the phrases."""
+    told = _told(team, [member.name])
+    return told is not None and any(_holds(told, phrase) for phrase in phrases)
+
+
+def _told(team: TeamSpec, names: Sequence[str]) -> str | None:
+    """All of these members' instructions. None unless each is an agent: code and people need no telling."""
+    own = [member.instructions for name in names if isinstance(member := team.roster.get(name), Agent)]
+    return fill("\0".join([team.instructions, *own]), team.variables) if own and len(own) == len(names) else None
+
+
+def _holds(told: str, phrase: str) -> bool:
+    return words.lead(phrase) in told and bool(words.exact(phrase).search(told))
 
 
 def stop_words(team: TeamSpec) -> Iterator[Problem]:
+    everyone = [name for name, m in team.roster.items() if name != USER and not isinstance(m, Executor)]
+    told_to_any = _told(team, everyone)
     for place, rule in stops.leaves(team.manager.stop_rules, ("manager", "stop")):
         if isinstance(rule, stops.Says):
-            everyone = [name for name, m in team.roster.items() if name != USER and not isinstance(m, Executor)]
-            yield from _untold(team, (*place, "says"), rule.words, rule.by or everyone, "the stop word")
+            told = _told(team, rule.by) if rule.by else told_to_any
+            yield from _untold(told, (*place, "says"), rule.words, rule.by or everyone, "the stop word")
         elif isinstance(rule, stops.After):
-            yield from _untold(team, (*place, "unless"), rule.unless, rule.members, "the `unless` phrase")
+            told = _told(team, rule.members)
+            yield from _untold(told, (*place, "unless"), rule.unless, rule.members, "the `unless` phrase")
 
 
 def _untold(
-    team: TeamSpec, path: KeyPath, phrases: Sequence[str], names: Sequence[str], what: str
+    told: str | None, path: KeyPath, phrases: Sequence[str], names: Sequence[str], what: str
 ) -> Iterator[Problem]:
-    agents = [member for name in names if isinstance(member := team.roster.get(name), Agent)]
-    if not agents or len(agents) < len(names):  # code and people need no telling
-        return
     for index, phrase in enumerate(phrases):
-        if not any(is_told(team, agent, phrase) for agent in agents):
-            whom = listed(names)
-            message = f"{what} '{phrase}' is not in the instructions of {whom}, in this letter case"
+        if told is not None and not _holds(told, phrase):
+            message = f"{what} '{phrase}' is not in the instructions of {listed(names)}, in this letter case"
             yield Problem((*path, index), f"{message}; say there when to write it")
 
 
@@ -54,9 +61,10 @@ def descriptions(team: TeamSpec, graph: Routing) -> Iterator[Problem]:
     readers = {at for at, entry in enumerate(team.manager.selectors) if isinstance(entry, Auto | Learned)}
     offers = {edge.targets for edge in graph.edges if edge.entry in readers and edge.reach == "usual"}
     rivals = [names for offer in offers if len(names := team.roster.keys() & offer) > 1]
+    contested = set[str]().union(*rivals)
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for name, member in team.roster.items():
-        if not any(name in names for names in rivals) or (team.manager.learned and member.examples):
+        if name not in contested or (team.manager.learned and member.examples):
             continue
         if gist := _gist(roster(team, (name,), team.variables).removeprefix(f"- {name}")):
             alike[gist].append(name)

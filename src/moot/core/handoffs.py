@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -31,12 +32,18 @@ _CLOSING = re.compile(r"""(?:\(\))?[*_`'"”’\]]{0,4}[ ]?\)?[*_`\]]{0,3}[.!]?"
 def tool_names(targets: tuple[str, ...]) -> Mapping[str, str]:
     """Tool name -> target. Whatever the display names, these are valid at every provider and distinct."""
     out: dict[str, str] = {}
+    untried: dict[str, Iterator[str]] = {}
     for target in targets:
         ascii_name = unicodedata.normalize("NFKD", target).encode("ascii", "ignore").decode()
         stem = _PREFIX + (re.sub(r"[^A-Za-z0-9_-]+", "_", ascii_name).strip("_")[:46] or "member")
-        spellings = [stem, *(f"{stem}_{n}" for n in range(2, len(out) + 2))]
+        spellings = untried.setdefault(stem, _numbered(stem))
         out[next(name for name in spellings if name not in out)] = target
     return out
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}_{n}" for n in itertools.count(2))
 
 
 def describe(team: TeamSpec, member: Member, target: str) -> str:

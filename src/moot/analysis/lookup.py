@@ -1,0 +1,107 @@
+"""A manager's entries and stop rules, sorted once by whom they concern, so that no speaker's walk reads them all."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from moot.analysis.labels import entry_label, stop_edge
+from moot.analysis.overlaps import Condition, wider_conditions
+from moot.core import stops
+from moot.core.gate import candidates_after
+from moot.core.members import END, USER
+from moot.core.selectors import Rule
+from moot.core.team import TeamSpec
+
+# No member's name has a space around it, so these two are never taken.
+START, DEAD_END = " start ", " dead end "
+
+
+class Move(NamedTuple):
+    targets: tuple[str, ...]
+    by: str
+    label: str
+    entry: int | None = None
+    unusual: bool = False
+    needs: str | None = None  # someone who must have spoken before
+    returns: bool = False  # if it goes to the user, their reply has a set way back
+
+
+class KnownRule(NamedTuple):
+    """What is true of a rule whoever has spoken."""
+
+    rule: Rule
+    move: Move
+    named: tuple[str, ...]  # the members in its `to`, one of whom must be a candidate
+    condition: int  # the same for rules with the same `when` and `contains`
+    wider: Collection[int]  # the conditions that hold whenever its own does
+
+
+class Lookup:
+    def __init__(self, team: TeamSpec) -> None:
+        self.team = team
+        self.sources = tuple(dict.fromkeys([START, *team.names, USER]))
+        self.everyone = frozenset(team.names)
+        self.after_user = frozenset(candidates_after(team, USER))
+        self.labels = [entry_label(index, entry) for index, entry in enumerate(team.manager.selectors)]
+        self.rules = self._known_rules()
+        self.targets = lru_cache(maxsize=64)(self._targets)  # speakers with the same choices share one tuple
+
+        self._after: dict[str, list[int]] = defaultdict(list)
+        self._to: dict[str, list[int]] = defaultdict(list)  # rules with no `after`
+        self._always: list[int] = []
+        for index in range(len(self.labels)):
+            self._file(index, self.rules.get(index))
+        self._general = {*self._always, *(index for indexes in self._to.values() for index in indexes)}
+
+        self.stops: dict[str, list[tuple[stops.StopRule, Move]]] = defaultdict(list)
+        for rule in team.manager.stop_rules:
+            if not isinstance(rule, stops.Budget):
+                stop = rule, Move((END,), "stop", stop_edge(rule))
+                for source in self._may_stop(rule):
+                    self.stops[source].append(stop)
+
+    def entries(self, speaker: str, candidates: Iterable[str]) -> list[int]:
+        """The positions in `select` that may do something after this speaker."""
+        general = self._general
+        if speaker in self.team.manager.transitions:
+            general = {*self._always, *(index for name in candidates for index in self._to.get(name, ()))}
+        return sorted([*general, *self._after.get(speaker, ())])
+
+    def _targets(self, names: frozenset[str], *others: str) -> tuple[str, ...]:
+        """The names in member order, and then the others."""
+        return (*filter(names.__contains__, self.team.names), *(o for o in dict.fromkeys(others) if o not in names))
+
+    def _known_rules(self) -> dict[int, KnownRule]:
+        rules = {index: entry for index, entry in enumerate(self.team.manager.selectors) if isinstance(entry, Rule)}
+        numbers: dict[Condition, int] = {}
+        own = {index: numbers.setdefault((rule.when, rule.contains), len(numbers)) for index, rule in rules.items()}
+        wider, known = wider_conditions(list(numbers)), {}
+        for index, rule in rules.items():
+            to = (rule.to,) if isinstance(rule.to, str) else tuple(rule.to or ())
+            move = Move(to if isinstance(rule.to, str) else (), "rule", self.labels[index], index, needs=rule.said_by)
+            known[index] = KnownRule(rule, move, () if rule.to in (USER, END) else to, own[index], wider[own[index]])
+        return known
+
+    def _file(self, index: int, known: KnownRule | None) -> None:
+        if known and known.rule.after:
+            for speaker in set(known.rule.after):
+                self._after[speaker].append(index)
+        elif known and known.named:
+            for name in known.named:
+                self._to[name].append(index)
+        else:
+            self._always.append(index)
+
+    def _may_stop(self, rule: stops.StopRule) -> set[str]:
+        """The sources after which a rule may hold. A budget may be spent after any."""
+        match rule:
+            case stops.Says():
+                return set(rule.by or self.everyone - {USER})
+            case stops.After():
+                return set(rule.members)
+            case stops.All():
+                return set().union(*map(self._may_stop, rule.rules))
+        return set(self.sources)
