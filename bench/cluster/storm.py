@@ -68,15 +68,15 @@ class Storm:
         async with self._requests:
             chat = await self.site.ask(f"chats/{id}")
             waiting, turn = chat["waiting"], len(chat["messages"])
-            if not waiting or (id, waiting["number"]) in self._answered:
+            if not waiting or (id, waiting["id"]) in self._answered:
                 return
-            self._answered.add((id, waiting["number"]))
+            self._answered.add((id, waiting["id"]))
             if waiting["need"] == "reply":
                 await self.site.say(id, turn)
                 return
             again = self.approved.total() <= self.refused.total()
             (self.approved if again else self.refused)[id, turn] += 1
-            await self.site.ask(f"chats/{id}/{'approve' if again else 'refuse'}", {"wait": waiting["number"]})
+            await self.site.ask(f"chats/{id}/{'approve' if again else 'refuse'}", {"wait": waiting["id"]})
 
     async def _paying_worker(self):
         """The next worker to enter the tool."""

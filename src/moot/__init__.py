@@ -37,8 +37,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-def load(path: str | os.PathLike[str], store: StoreLike = None) -> Team:
-    """The team in a YAML or JSON file. This imports any code that the file names."""
+def load(path: str | os.PathLike[str], store: StoreLike = None, *, model: str | None = None) -> Team:
+    """The team in a YAML or JSON file, with any code that it names imported. `model` replaces all its models."""
     from moot.teamfile import load_team
 
-    return load_team(path, store=store)
+    return load_team(path, store=store, model=model)

@@ -4,7 +4,7 @@ import pytest
 from support.server import Hang
 from support.teams import agent, methods, prompt, served, speakers, team_of
 
-from moot import Approve, Cancel, Function, Human, InputError, Say, stop
+from moot import Approve, Cancel, ConflictError, Function, Human, InputError, Say, stop
 from moot.testing import call
 
 
@@ -46,7 +46,22 @@ async def test_someone_elses_message_waits_for_a_persons_turn_to_end(store):
     team = team_of(Human("Ann"), Human("Bob"), "a", select="round_robin", stop=stop.after("a"), store=store)
     chat = await team.run(Say("Me too.", speaker="Bob"), chat=await team.run("Go."))
     assert (chat.waiting.on, speakers(chat)) == ("Ann", [])
-    assert speakers(await team.run("First.", chat=chat.id)) == ["Ann", "Bob", "a"]
+    for seen in (chat, await team.chat(chat.id)):
+        assert seen.to_dict()["queued"] == [{"speaker": "Bob", "text": "Me too."}]
+    chat = await team.run("First.", chat=chat.id)
+    assert (speakers(chat), chat.queued) == (["Ann", "Bob", "a"], [])
+
+
+async def test_a_reply_to_one_wait_never_answers_the_next(store):
+    team = team_of(Human("Ann"), "a", select="round_robin", store=store)
+    first = await team.run("Go.")
+    reply = Say("Yes.", wait=first.waiting.id)
+    assert (await team.run(reply, chat=first.id)).waiting.on == "Ann"
+    with pytest.raises(ConflictError, match="not the wait"):
+        await team.run(reply, chat=first.id)
+    with pytest.raises(ConflictError, match="not the wait"):
+        await team.send(first.id, reply)
+    assert speakers(await team.chat(first.id)) == ["Ann", "a"]
 
 
 async def test_messages_sent_mid_turn_wait_for_its_end(store):

@@ -32,7 +32,7 @@ async def test_mistakes_go_back_to_the_model_as_results(server):
     assert [use.error for use in chat.last.tool_calls] == [False, True, True, True, True]
     assert chat.to_dict()["messages"][1]["tool_calls"][0] == {
         "name": "add",
-        "arguments": {"a": 1, "b": 2},
+        "arguments": '{"a": 1, "b": 2}',
         "result": "3",
         "error": False,
     }
@@ -135,7 +135,7 @@ async def test_an_approval_waits_durably_and_runs_once(server, refunds):
     assert (waiting["need"], waiting["member"], waiting["call"]["arguments"], made) == (
         "approval",
         "a",
-        {"amount": 5},
+        '{"amount": 5}',
         [],
     )
     assert (await team().run(chat=chat.id)).status == "waiting"

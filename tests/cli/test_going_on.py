@@ -3,7 +3,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support.server import Calls
+from support.server import Calls, Hang
 
 from moot import Team
 
@@ -44,12 +44,12 @@ def test_approval(moot, write_team, server, answer, paid, told):
     assert told in server.sent("clerk")[-1]["messages"][-1]["content"]
 
 
-def test_pick_and_as(moot, write_team, transcript):
+def test_pick_and_speaker(moot, write_team, transcript):
     write_team({"nurse": {"kind": "human"}, **PAIR}, select="manual")
     moot("run", "team.yaml", "Go", "--id", "c", "--strict", status=3)
     assert "did you mean 'critic'" in moot("resume", "c", "--pick", "critc", status=2).stderr
     assert "only one of" in moot("resume", "c", "--pick", "critic", "--approve", status=2).stderr
-    moot("resume", "c", "Be kind", "--as", "nurse")
+    moot("resume", "c", "Be kind", "--speaker", "nurse")
     moot("resume", "c", "--pick", "critic", "--strict")
     assert transcript("c") == [("user", "Go"), ("nurse", "Be kind"), ("critic", "A verdict.")]
 
@@ -73,7 +73,7 @@ def test_a_chat_from_python_is_shown_and_written_to_but_needs_a_file_to_run(moot
 
     Team([echo], store="chats.db").run_sync("Hi", id="py")
     assert "Hello" in moot("show", "py").stdout
-    assert "began in Python" in moot("resume", "py", status=2).stderr
+    assert "began in a Python program" in moot("resume", "py", status=2).stderr
     moot("send", "py", "Still there?")
     assert transcript("py")[-1] == ("user", "Still there?")
 
@@ -127,3 +127,20 @@ def test_a_chat_exports_as_cases_that_its_team_passes(moot, write_team):
     Path("cases.jsonl").write_text(moot("show", "c", "--cases").stdout)
     cases = json.loads(moot("eval", "team.yaml", "cases.jsonl", "--json").stdout)["cases"]
     assert [(case["expected"], case["speaker"]) for case in cases] == [(name, name) for name in (*PAIR, "end")]
+
+
+def test_a_killed_chat_is_told_from_a_running_one_and_shows_what_is_queued(moot, write_team, server, spawn, until):
+    write_team(PAIR)
+    server.script("critic", Hang())
+    running = spawn("run", "team.yaml", "Go", "--id", "c")
+    until(lambda: server.sent("critic"))
+    moot("send", "c", "One more thing")
+    assert moot("chats").stdout.splitlines()[1].split()[2:4] == ["running", "1"]
+    shown = moot("show", "c").stdout
+    assert "# user (queued until the turn ends)\n  One more thing\n" in shown
+    assert "Running now\n- 1 turn," in shown
+    assert "To resume" not in shown
+    running.kill()
+    running.wait()
+    assert moot("chats").stdout.splitlines()[1].split()[2] == "unattended"
+    assert "nothing is running it" in moot("show", "c").stdout

@@ -32,7 +32,8 @@ def test_decisions_in_full_and_the_managers_share(moot, write_team, server):
     assert "! the manager's answer names none of the choices" in live
     assert "! fallback" in live
     assert "manager: 2 of 4 calls" in live
-    assert "$0.0300 (50% of the cost)" in live
+    assert "$0.0300 (50% of the cost); 1 call avoided in 2 decisions" in live
+    assert "% of the time)" in live
     assert "Answer" not in live
     full = moot("show", "c", "--why").stdout
     for detail in ("candidates: writer, critic", "excluded writer:", "passed:", 'raw answer: "banana"', "retries 1"):

@@ -75,6 +75,6 @@ def test_a_record_is_one_line_with_no_secret(log, capsys, as_json):
         log.exception("no postgresql://moot:p@ss/word@db/moot\nforged", extra=fields)
     (line,) = capsys.readouterr().err.splitlines()
     assert not [text for text in ("user said", "abc123", "environment", "hunter2", "ss/word", "\x1b") if text in line]
-    assert "postgresql://moot:***@db/moot" in line and "ValueError" in line and "test_telling.py:" in line
+    assert "postgresql://***@db/moot" in line and "ValueError" in line and "test_telling.py:" in line
     if as_json:
         assert json.loads(line).items() >= {"level": "error", "logger": "moot", "chat": "c\n\x1b[2J"}.items()

@@ -71,6 +71,7 @@ def test_a_person_replies_and_picks(moot):
     chat = moot.start("manual")
     assert moot.rested(chat)["waiting"]["need"] == "pick"
     assert post(moot, chat, "pick", speaker="nobody").status_code == 400
+    assert post(moot, chat, "messages", text="b", wait=0).status_code == 409
     post(moot, chat, "pick", speaker="b").raise_for_status()
     assert moot.rested(chat)["messages"][1]["chosen"]["by"] == "manual"
 
@@ -79,12 +80,12 @@ def test_an_approval_applies_to_one_call_only(moot, models):
     models.script("writer", Calls(("refund", {"amount": 5})), Calls(("refund", {"amount": 500})), "Done")
     chat = moot.start("talk")
     first = moot.rested(chat)["waiting"]
-    assert first["call"]["arguments"] == {"amount": 5}
-    post(moot, chat, "approve", wait=first["number"], id="yes").raise_for_status()
-    assert moot.rested(chat)["waiting"]["call"]["arguments"] == {"amount": 500}
-    assert post(moot, chat, "approve", wait=first["number"]).status_code == 409
-    assert post(moot, chat, "approve", wait=first["number"], id="yes").status_code == 200
-    post(moot, chat, "refuse", wait=moot.chat(chat)["waiting"]["number"], why="Too much").raise_for_status()
+    assert first["call"]["arguments"] == '{"amount": 5}'
+    post(moot, chat, "approve", wait=first["id"], id="yes").raise_for_status()
+    assert moot.rested(chat)["waiting"]["call"]["arguments"] == '{"amount": 500}'
+    assert post(moot, chat, "approve", wait=first["id"]).status_code == 409
+    assert post(moot, chat, "approve", wait=first["id"], id="yes").status_code == 200
+    post(moot, chat, "refuse", wait=moot.chat(chat)["waiting"]["id"], why="Too much").raise_for_status()
     assert "Too much" in moot.rested(chat)["messages"][1]["tool_calls"][1]["result"]
     assert (moot.folder / "ledger.txt").read_text() == "5\n"
 
@@ -101,6 +102,7 @@ def test_a_cancelled_chat_stays_so_until_it_is_resumed(moot):
     chat = moot.start("gated")
     until((moot.folder / f"{chat}.reached").exists)
     post(moot, chat, "messages", text="Queued").raise_for_status()
+    assert moot.chat(chat)["queued"] == [{"speaker": "user", "text": "Queued"}]
     post(moot, chat, "cancel").raise_for_status()
     assert moot.chat(chat)["stop"]["reason"] == "cancelled"
     moot.rested(moot.start("echo"))
@@ -110,6 +112,7 @@ def test_a_cancelled_chat_stays_so_until_it_is_resumed(moot):
     done = moot.rested(chat)
     assert done["complete"]
     assert ("user", "Queued") in texts(done)
+    assert "queued" not in done
 
 
 def test_deleting_a_running_chat_cancels_it(moot):

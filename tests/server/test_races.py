@@ -31,7 +31,7 @@ def test_what_is_acknowledged_takes_effect(teams, models, postgres):
         for _ in range(6):
             models.script("writer", Calls(("refund", {"amount": 5})), "Done")
             chat = moot.start("talk")
-            wait = moot.rested(chat)["waiting"]["number"]
+            wait = moot.rested(chat)["waiting"]["id"]
             yes, no = [pool.submit(post, moot, chat, action, wait=wait) for action in ("approve", "refuse")]
             statuses = yes.result().status_code, no.result().status_code
             ran = moot.rested(chat)["messages"][1]["tool_calls"][0]["result"] == "paid"

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=T
 
 
 async def test_a_killed_holders_chats_are_free_and_unattended(store, kept, program):
-    await make(kept, origin="app", status="waiting")
+    await make(kept, origin="run", status="waiting")
     holder = program(store, "claim = await hold(store)\nprint('held')\ninput()")
     assert holder.stdout.readline() == "held\n"
     with pytest.raises(BusyError):

@@ -82,6 +82,7 @@ async def test_mail_rings_keeps_its_order_and_holds_off_a_release(kept, until):
     await until(rung.is_set)
     mail = await claim.inbox()
     assert [sent.text for sent in mail.values()] == ["one", "two", "two"]
+    assert (await kept.mail("x"), await kept.held("x")) == (list(mail.values()), True)
     assert not await claim.release(min(mail))
     await write(claim, 2, taken=list(mail))
     await kept.post("x", Say("after it was read"), "k")
@@ -91,6 +92,7 @@ async def test_mail_rings_keeps_its_order_and_holds_off_a_release(kept, until):
     assert number > max(mail)
     await write(claim, 2, taken=[number])
     assert await claim.release(0)
+    assert (await kept.mail("x"), await kept.held("x")) == ([], False)
 
 
 async def test_a_reader_who_keeps_the_last_number_misses_no_mail_or_lesson(kept):
@@ -128,13 +130,13 @@ async def test_lists_are_filtered_and_counted(kept):
 
 async def test_unattended_chats_are_a_servers_that_need_a_runner(kept):
     await make(kept, "mine")
-    await make(kept, "done", origin="app", status="finished")
-    await make(kept, "asks", origin="app", status="waiting", deadline=50.0)
-    await make(kept, "x", origin="app")
+    await make(kept, "done", origin="run", status="finished")
+    await make(kept, "asks", origin="run", status="waiting", deadline=50.0)
+    await make(kept, "x", origin="run")
     assert await ids(kept.unattended(49)) == ["x"]
     claim = await hold(kept)
     assert await ids(kept.unattended(50)) == ["asks"]
-    await write(claim, 2, "Well?", origin="app", status="waiting", deadline=70.0)
+    await write(claim, 2, "Well?", origin="run", status="waiting", deadline=70.0)
     await claim.release()
     assert [sorted(await ids(kept.unattended(now))) for now in (69, 70)] == [["asks"], ["asks", "x"]]
 

@@ -15,7 +15,8 @@ from moot.core.chat import Chat
 from moot.core.errors import ChatError, InputError
 from moot.core.members import END, USER
 from moot.core.ports import Usage
-from moot.runtime.team import Team, next_speaker
+from moot.runtime.cases import next_speaker
+from moot.runtime.team import Team
 
 
 class Outcome(Struct, frozen=True):

@@ -57,7 +57,7 @@ def _decide(screen: Screen, waiting: Waiting) -> Input:
     question = "Run it?" if waiting.need == "approval" else "Run it again?"
     while True:
         screen.line("ask", question, "bold", "(yes, or no and your reason)")
-        if answer := verdict(read_line(screen), waiting.number):
+        if answer := verdict(read_line(screen), waiting.id):
             return answer
 
 

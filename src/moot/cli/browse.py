@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import time
 
 import click
@@ -19,7 +20,8 @@ from moot.core.errors import InputError
 from moot.core.events import COMPLETE
 from moot.core.state import State
 from moot.runtime.work_folders import delete_chat
-from moot.stores import Summary
+from moot.stores import Store, Summary
+from moot.stores.base import UnknownChatError
 
 _COLUMNS = ("ID", "TEAM", "STATUS", "TURNS", "COST", "UPDATED", "TASK")
 
@@ -30,18 +32,19 @@ _COLUMNS = ("ID", "TEAM", "STATUS", "TURNS", "COST", "UPDATED", "TASK")
 @storage.store_option
 def chats(limit: int | None, as_json: bool, store: str | None) -> None:
     """List chats, the latest first."""
-    found = asyncio.run(storage.existing_store(store).chats(limit))
+    kept = storage.existing_store(store)
+    found = asyncio.run(kept.chats(limit))
     if as_json:
         print_json(msgspec.to_builtins(found))
     elif found:
-        _table(found)
+        _table(asyncio.run(_rows(kept, found)))
     else:
         err().print("No chats yet. Start one with `moot run`.")
 
 
-def _table(found: list[Summary]) -> None:
+def _table(chats: list[tuple[str, ...]]) -> None:
     """One line a chat. Ids stay whole, and the task takes what room is left."""
-    console, rows = out(), [_COLUMNS, *map(_row, found)]
+    console, rows = out(), [_COLUMNS, *chats]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)][:-1]
     room = max(console.width - 1 - sum(widths) - 2 * len(widths), 0) if is_terminal(console.file) else 80
     for row in rows:
@@ -50,12 +53,22 @@ def _table(found: list[Summary]) -> None:
         console.print("  ".join([*cells, task]).rstrip(), style="dim" if row is _COLUMNS else None)
 
 
-def _row(chat: Summary) -> tuple[str, ...]:
-    stopped_short = chat.status == "finished" and chat.reason not in COMPLETE
+async def _rows(store: Store, chats: list[Summary]) -> list[tuple[str, ...]]:
+    return [_row(chat, await _status(store, chat)) for chat in chats]
+
+
+async def _status(store: Store, chat: Summary) -> str:
+    with contextlib.suppress(UnknownChatError):  # deleted just now
+        if chat.status == "running" and not await store.held(chat.id):
+            return "unattended"
+    return str(chat.reason) if chat.status == "finished" and chat.reason not in COMPLETE else chat.status
+
+
+def _row(chat: Summary, status: str) -> tuple[str, ...]:
     return (
         harmless(chat.id),
         one_line(chat.team, 20),
-        str(chat.reason) if stopped_short else chat.status,
+        status,
         str(chat.turns),
         "unknown" if chat.usd is None else phrases.money(chat.usd),
         time.strftime("%b %d %H:%M", time.localtime(chat.updated)),
@@ -76,7 +89,8 @@ def show(id: str, why: bool, as_json: bool, cases: bool, html: bool, store: str 
         raise InputError("give only one of --json, --cases and --html")
     kept = storage.existing_store(store)
     log = storage.find(kept, id)
-    chat = Chat(State(log))
+    state = State(log)
+    chat = Chat(state, asyncio.run(kept.mail(state.started.id)))
     if as_json:
         print_json(chat.to_dict())
     elif cases:
@@ -92,7 +106,7 @@ def show(id: str, why: bool, as_json: bool, cases: bool, html: bool, store: str 
         view = View(Screen(out()), costs=True, why=why)
         for event in storage.as_heard(kept, chat.id, log):
             view.see(event)
-        summarise(view.screen, chat, log)
+        summarise(view.screen, chat, log, held=chat.status == "running" and asyncio.run(kept.held(chat.id)))
 
 
 @click.command()

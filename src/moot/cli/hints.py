@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import shutil
 import subprocess
@@ -14,16 +13,16 @@ from pathlib import Path
 import click
 
 from moot.core.chat import Chat
+from moot.core.credentials import URL_PASSWORD, blotted
 
 _KEPT = ("team", "model", "store")  # options that a chat does not remember
-_PASSWORD = re.compile(r"(?<=://)([^/:@]*:).*(?=@)|(\bpassword=)[^&]*")
 
 
 def command(*words: str) -> str:
     """A moot command, with those of the present command's options that it needs too."""
     given = click.get_current_context().params
     options = [word for name in _KEPT if given.get(name) for word in (f"--{name}", given[name])]
-    line = [*_program(), *words, *(_PASSWORD.sub(r"\1\2PASSWORD", word) for word in options)]
+    line = [*_program(), *words, *(blotted(word, URL_PASSWORD, "PASSWORD") for word in options)]
     return subprocess.list2cmdline(line) if os.name == "nt" else shlex.join(line)
 
 
@@ -49,7 +48,7 @@ def ways_on(chat: Chat) -> Iterator[tuple[str, str]]:
         yield "To pick:", resume("--pick", "NAME")
         yield "To give instructions:", resume("your instructions")
     elif chat.waiting:
-        wait = "--wait", str(chat.waiting.number)
+        wait = "--wait", str(chat.waiting.id)
         yield "To approve:" if need == "approval" else "To run it again:", resume("--approve", *wait)
         yield "To refuse:" if need == "approval" else "To go on without:", resume("--refuse", *wait)
     elif reason in ("max_turns", "stalled"):

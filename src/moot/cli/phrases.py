@@ -26,9 +26,10 @@ def duration(seconds: float) -> str:
     return "{}m {:02}s".format(*divmod(round(seconds), 60))
 
 
-def spending(usage: Usage, seconds: float) -> str:
+def spending(usage: Usage, seconds: float | None) -> str:
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    return f"{count(usage.tokens, 'token')}{cached}, {money(usage.usd)}, {duration(seconds)}"
+    time = "" if seconds is None else f", {duration(seconds)}"
+    return f"{count(usage.tokens, 'token')}{cached}, {money(usage.usd)}{time}"
 
 
 def literal(value: Any) -> str:

@@ -19,7 +19,7 @@ from moot.runtime.team import Team, stand_in
 from moot.stores import Store
 
 _team_option = click.option("--team", metavar="FILE", help="Use this team file, not the one that the chat recorded.")
-_as_option = click.option("--as", "speaker", metavar="HUMAN", help="Write as this human member.")
+_speaker_option = click.option("--speaker", metavar="HUMAN", help="Write as this human member.")
 
 
 @click.command()
@@ -27,9 +27,9 @@ _as_option = click.option("--as", "speaker", metavar="HUMAN", help="Write as thi
 @click.argument("text", required=False)
 @click.option("--approve", is_flag=True, help="Let the tool call in question run.")
 @click.option("--refuse", is_flag=True, help="Do not let it run. TEXT is the reason.")
-@click.option("--wait", type=int, metavar="N", help="Approve or refuse only if the chat is still in this wait.")
+@click.option("--wait", type=int, metavar="N", help="Answer only if the chat is still in this wait.")
 @click.option("--pick", metavar="NAME", help="Choose the next speaker.")
-@_as_option
+@_speaker_option
 @_team_option
 @session_options
 def resume(
@@ -49,18 +49,18 @@ def resume(
 ) -> None:
     """Go on with a chat, from where it broke off or with your TEXT."""
     if approve + refuse + (pick is not None) + (speaker is not None) > 1:
-        raise InputError("give only one of --approve, --refuse, --pick and --as")
+        raise InputError("give only one of --approve, --refuse, --pick and --speaker")
     if text is not None and (approve or pick is not None):
         raise InputError("--approve and --pick take no TEXT; send that afterwards")
     if text is None and speaker is not None:
-        raise InputError("--as needs TEXT, the message to send")
+        raise InputError("--speaker needs TEXT, the message to send")
     kept = storage.existing_store(store)
     state, text = State(storage.find(kept, id)), given.message(text)
     sent: Input | None
     if approve or refuse:
         sent = Approve(wait) if approve else Refuse(text or "", wait)
     else:
-        sent = Pick(pick) if pick is not None else _written(text, speaker, state.waiting)
+        sent = Pick(pick, wait) if pick is not None else _written(text, speaker, wait, state.waiting)
     started = state.started
     with teams.reloaded(started, team, kept, model) as loaded:
         if sent is None and state.stop and state.stop.reason in COMPLETE:
@@ -68,12 +68,12 @@ def resume(
         Session(loaded, kept, started.id, as_json, strict).resume(sent)
 
 
-def _written(text: str | None, speaker: str | None, waiting: Waiting | None) -> Input | None:
+def _written(text: str | None, speaker: str | None, wait: int | None, waiting: Waiting | None) -> Input | None:
     if text is None:
         return None
     if not waiting or not waiting.call:
-        return Say(text, speaker)
-    if answer := verdict(text, waiting.number):
+        return Say(text, speaker, wait=wait)
+    if answer := verdict(text, waiting.id if wait is None else wait):
         return answer
     raise InputError(f"{waiting.why}; answer that first, with --approve or --refuse")
 
@@ -108,7 +108,7 @@ def fork(
 @click.command()
 @click.argument("id")
 @click.argument("text")
-@_as_option
+@_speaker_option
 @click.option("--interrupt", is_flag=True, help="Drop the turn in progress, rather than wait for its end.")
 @storage.store_option
 def send(id: str, text: str, speaker: str | None, interrupt: bool, store: str | None) -> None:
@@ -116,7 +116,7 @@ def send(id: str, text: str, speaker: str | None, interrupt: bool, store: str | 
     kept = storage.existing_store(store)
     state, text = State(storage.find(kept, id)), given.message(text) or ""
     started, waiting = state.started, state.waiting
-    answer = verdict(text, waiting.number) if waiting and waiting.call and not interrupt else None
+    answer = verdict(text, waiting.id) if waiting and waiting.call and not interrupt else None
     team = _team_or_stand_in(started, kept) if speaker is None else _team(started, kept)
     running = asyncio.run(team.send(started.id, answer or Say(text, speaker, interrupt)))
     idle = f" Nothing is running the chat; go on with: {hints.command('resume', started.id)}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import sys
 from collections.abc import Callable
@@ -22,10 +23,9 @@ from moot.core import events as ev
 from moot.core.chat import Chat, Result
 from moot.core.errors import ChatError, InputError
 from moot.core.inputs import Input, Say
-from moot.core.state import State
 from moot.runtime.team import RunOptions, Team
 from moot.stores import Store
-from moot.stores.base import UnknownChatError
+from moot.stores.base import UnknownChatError, current
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -125,7 +125,7 @@ class Session:
             return self._stored()
 
     def _stored(self) -> Chat:
-        return Chat(State(storage.read(self.store, self.id)))
+        return asyncio.run(current(self.store, self.id))
 
     def _report(self, chat: Chat) -> None:
         aside = Screen(err())

@@ -18,6 +18,8 @@ from moot.stores import Store, open_store
 from moot.stores.base import NESTED, UnknownChatError
 from moot.stores.sqlite import SqliteStore
 
+_RECENT = 1000  # chats among which a mistyped id is looked for
+
 store_option = click.option(
     "--store", metavar="PATH_OR_URL", help="Where chats are kept. Default: $MOOT_STORE, else your data folder."
 )
@@ -45,12 +47,12 @@ def find(store: Store, id: str, *, whole_id: bool = False) -> list[ev.Logged]:
     id = id.encode(errors="replace").decode()
     with contextlib.suppress(UnknownChatError):
         return read(store, id)
-    known = [summary.id for summary in asyncio.run(store.chats())]
-    starting = [other for other in known if id and other.startswith(id)]
+    starting = [one.id for one in asyncio.run(store.chats(search=id)) if one.id.startswith(id)] if id else []
     if len(starting) == 1 and not whole_id:
         return read(store, starting[0])
     if len(starting) > 1 and not whole_id:
         raise InputError(f"{len(starting)} chats start with '{id}', such as {', '.join(starting[:5])}; type more")
+    known = [summary.id for summary in asyncio.run(store.chats(_RECENT))]
     if near := starting[:3] or difflib.get_close_matches(id[:200], known):
         raise InputError(f"there is no chat '{id}'; did you mean {' or '.join(map(repr, near))}?")
     fix = "`moot chats` lists them" if known else "the store is empty, so check --store or MOOT_STORE"

@@ -14,28 +14,35 @@ from moot.core.ports import ToolCall
 from moot.core.turns import RUN_CODE
 
 
-def summarise(screen: Screen, chat: Chat, log: Sequence[ev.Logged]) -> None:
+def summarise(screen: Screen, chat: Chat, log: Sequence[ev.Logged], *, held: bool = False) -> None:
+    """`held` says that something else is running the chat."""
+    for say in chat.queued:
+        screen.gap()
+        screen.line("speaker", str(say.speaker), "bold", "(queued until the turn ends)")
+        screen.line("", say.text)
     screen.gap()
     screen.verbatim(screen.mark("rule") * min(screen.width() + 2, 60), "dim")
-    standing(screen, chat)
+    standing(screen, chat, held=held)
     if chat.stop and chat.answer and not _ends_with_answer(chat):
         screen.gap()
         screen.line("speaker", "Answer" if chat.complete else "Answer so far", "bold")
         screen.line("", chat.answer)
         screen.gap()
     turns = sum(message.speaker != USER for message in chat.messages)
-    screen.line("note", f"{phrases.count(turns, 'turn')}, {phrases.spending(chat.usage, chat.seconds)}", "dim")
+    seconds = None if chat.status == "running" else chat.seconds  # which is logged when a chat comes to rest
+    screen.line("note", f"{phrases.count(turns, 'turn')}, {phrases.spending(chat.usage, seconds)}", "dim")
     screen.line("note", _managers_share(chat, log), "dim")
     screen.verbatim(f"{screen.mark('note')} chat {chat.id}", "dim")
-    if isinstance(log[0], ev.Started) and log[0].path:  # else only the program that began it can go on with it
+    if isinstance(log[0], ev.Started) and log[0].path and not held:  # with no file, only its own program can go on
         next_steps(screen, chat)
 
 
-def standing(screen: Screen, chat: Chat) -> None:
+def standing(screen: Screen, chat: Chat, *, held: bool = False) -> None:
     if chat.waiting:
         waiting_for(screen, chat.waiting)
     elif chat.stop is None:
-        screen.line("alert", "Not finished: it is running now, or was left between two steps", "bold yellow")
+        text = "Running now" if held else "Unattended: it is not finished, and nothing is running it"
+        screen.line("alert", text, "bold yellow")
     elif chat.status == "failed":
         screen.line("bad", f"Failed: {chat.stop.detail}", "bold red")
     elif chat.complete:

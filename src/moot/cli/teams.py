@@ -45,8 +45,8 @@ def reloaded(started: Started, path: str | None, store: Store, model: str | None
 def _recorded_file(started: Started) -> str:
     if started.path is None:
         raise InputError(
-            f"chat '{started.id}' began in Python, with no team file; go on there with "
-            f"team.run(chat={started.id!r}), or give a file with --team"
+            f"chat '{started.id}' began in a Python program, with no team file; give one with --team, or go on there: "
+            f"with team.run(chat={started.id!r}), or in an AutoGen program with its own resume or load_state"
         )
     if not Path(started.path).is_file():
         raise InputError(

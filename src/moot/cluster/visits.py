@@ -153,5 +153,5 @@ class Attendant:
             left = max(deadline - time.time(), 0)
             if left > _LONGEST_SLEEP:
                 return Outcome(chat.status, afresh, _LONGEST_SLEEP)
-            return Outcome(chat.status, replace(afresh, expire=chat.waiting.number), left)
+            return Outcome(chat.status, replace(afresh, expire=chat.waiting.id), left)
         return Outcome(chat.status)

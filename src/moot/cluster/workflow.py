@@ -26,7 +26,7 @@ _RETRY = RetryPolicy(initial_interval=timedelta(seconds=0.1), backoff_coefficien
 class Visit:
     chat: str
     heartbeat: float  # seconds of silence after which the worker counts as lost
-    expire: int | None = None  # the number of a wait whose time is up
+    expire: int | None = None  # the id of a wait whose time is up
     declined: float = 0.0  # seconds for which the chat has been offered to workers that could not run it
 
     def afresh(self) -> Visit:

@@ -20,6 +20,8 @@ from moot.core.turns import answer_in
 
 _CLEAR = re.compile(r"\bclear history\b[ \t]*", re.IGNORECASE)
 _COUNT = re.compile(r"(?:[ \t]*(\d{1,9})\b)?[ \t]*[.!,:;]?")
+NO_WAIT = -1  # the `wait` of an answer whose sender saw none
+_KINDS = {Say: "message", Pick: "pick", Approve: "approval", Refuse: "refusal"}
 _NEEDS = {
     "reply": "a reply",
     "pick": "a pick of the next speaker",
@@ -32,17 +34,17 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
     """The events for an input, or None while it must wait for the turn's end. Raises InputError if it cannot apply."""
     waiting = state.waiting
     if isinstance(sent, Cancel):
-        too_late = state.stop or sent.wait not in (None, waiting and waiting.number)
+        too_late = state.stop or sent.wait not in (None, waiting and waiting.id)
         return [] if too_late else [ev.Stopped("cancelled", tidy(sent.why) or "cancelled by the user")]
     if waiting and waiting.inner and _answers(waiting, sent):
-        return [ev.Relayed(replace(sent, wait=None) if isinstance(sent, Answer) else sent, waiting.inner)]
-    if isinstance(sent, Say):
+        return [ev.Relayed(replace(sent, wait=None), waiting.inner)]
+    if isinstance(sent, Say) and (sent.wait is None or (waiting and _answers(waiting, sent))):
         return _say(team, state, sent)
-    if not waiting or not _answers(waiting, sent):
-        if waiting and waiting.call and isinstance(sent, Approve | Refuse):
+    if isinstance(sent, Say) or not waiting or not _answers(waiting, sent):
+        if waiting and sent.wait not in (None, NO_WAIT, waiting.id):
             raise ConflictError(f"that is not the wait that the chat is in, so this does not apply; now {waiting.why}")
         now = f"waits for {_NEEDS[waiting.need]}" if waiting else "is not waiting for anything"
-        raise ConflictError(f"chat {state.started.id} {now}, so that {type(sent).__name__.lower()} does not apply")
+        raise ConflictError(f"chat {state.started.id} {now}, so that {_KINDS[type(sent)]} does not apply")
     if isinstance(sent, Pick):
         return pick(team, state, sent.speaker, "picked by the user")
     assert waiting.call
@@ -53,14 +55,30 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
     return [ev.ToolFinished(state.open.speaker, waiting.call.id, waiting.call.name, result, error=True)]
 
 
+def pinned(sent: Input, waiting: ev.Waiting | None) -> Input:
+    """Ties an answer to the wait that its sender saw, so that it can never apply to a later one."""
+    if isinstance(sent, Answer) and sent.wait is None:
+        return replace(sent, wait=waiting.id if waiting else NO_WAIT)
+    return sent
+
+
+def as_mail(sent: Input, waiting: ev.Waiting | None) -> Input:
+    """An input that can be stored, and that means the same when it is read later."""
+    if isinstance(sent, Say):
+        return replace(sent, text=tidy(sent.text), speaker=sent.speaker or (waiting.on if waiting else USER))
+    return pinned(replace(sent, why=tidy(sent.why)) if isinstance(sent, Refuse | Cancel) else sent, waiting)
+
+
 def _answers(waiting: ev.Waiting, sent: Input) -> bool:
     match sent:
+        case _ if sent.wait not in (None, waiting.id):
+            return False
         case Say():
             return waiting.call is None and not sent.interrupt and sent.speaker in (None, waiting.on)
-        case Pick() if sent.wait in (None, waiting.number):
+        case Pick():
             return waiting.need == "pick" and (not waiting.inner or sent.speaker in (*waiting.candidates, END))
         case Approve() | Refuse():
-            return waiting.call is not None and sent.wait in (None, waiting.number)
+            return waiting.call is not None
     return False
 
 

@@ -20,6 +20,7 @@ Reason = Literal[
     "says", "after", "when", "function", "done", "end",
     "max_turns", "budget", "stalled", "dead_end", "cancelled", "error",
 ]  # fmt: skip
+Need = Literal["reply", "pick", "approval", "outcome"]
 COMPLETE: frozenset[Reason] = frozenset({"says", "after", "when", "function", "done", "end"})
 HALTED: frozenset[Reason] = frozenset({"cancelled", "error"})
 
@@ -202,13 +203,13 @@ class Waiting(Event, frozen=True):
     """The chat waits `on` a person. For an approval or an unknown outcome, `call` is the tool call in question."""
 
     on: str
-    need: Literal["reply", "pick", "approval", "outcome"]
+    need: Need
     why: str
     candidates: tuple[str, ...] = ()
     member: str | None = None
     call: ToolCall | None = None
-    number: int = 0  # tells this wait from the chat's others
-    inner: int | None = None  # the number of the nested team's wait that this passes on
+    id: int = 0  # tells this wait from the chat's others
+    inner: int | None = None  # the id of the nested team's wait that this passes on
 
 
 class Approved(Event, frozen=True):

@@ -1,6 +1,30 @@
 """Helpers for frozen definitions that tidy their own arguments."""
 
-from typing import Any
+import dataclasses
+import functools
+from typing import Any, TypeVar
+
+from moot.core.errors import suggest
+from moot.core.synonyms import OURS
+
+C = TypeVar("C", bound=type)
+
+
+def helpful(definition: C) -> C:
+    """Makes a dataclass meet an argument that it does not have with the one that was probably meant."""
+    init = definition.__init__  # type: ignore[misc]
+    valid = [field.name for field in dataclasses.fields(definition) if field.init]
+
+    @functools.wraps(init)
+    def checked(self: object, *values: object, **named: object) -> None:
+        for name in named:
+            if name not in valid:
+                hint = f"did you mean '{OURS[name]}'?" if OURS.get(name) in valid else suggest(name, valid)
+                raise TypeError(f"{definition.__name__} has no argument '{name}'; {hint}")
+        init(self, *values, **named)
+
+    definition.__init__ = checked  # type: ignore[misc]
+    return definition
 
 
 def freeze(definition: object, **values: object) -> None:

@@ -10,23 +10,25 @@ class _Input(Struct, frozen=True, omit_defaults=True, tag_field="type", tag=str.
 class Say(_Input, frozen=True):
     """A message, by default from whoever the chat waits on, else from `user`.
 
-    Sent mid-turn it waits for the turn's end, unless it is to `interrupt`: then the turn is dropped.
+    Sent mid-turn it waits for the turn's end, unless it is to `interrupt`: then the turn is dropped. With `wait`, it
+    counts only as the answer to the wait with that id.
     """
 
     text: str
     speaker: str | None = None
     interrupt: bool = False
+    wait: int | None = None
 
 
 class Pick(_Input, frozen=True):
-    """Answers `manual`: a candidate, or `end`. With `wait`, only in the wait of that number."""
+    """Answers `manual`: a candidate, or `end`. With `wait`, only in the wait with that id."""
 
     speaker: str
     wait: int | None = None
 
 
 class Approve(_Input, frozen=True):
-    """Lets the tool call in question run, or run again. With `wait`, only in the wait of that number."""
+    """Lets the tool call in question run, or run again. With `wait`, only in the wait with that id."""
 
     wait: int | None = None
 
@@ -39,7 +41,7 @@ class Refuse(_Input, frozen=True):
 
 
 class Cancel(_Input, frozen=True):
-    """Stops the chat, which can be resumed. With `wait`, only in the wait of that number."""
+    """Stops the chat, which can be resumed. With `wait`, only in the wait with that id."""
 
     why: str = ""
     wait: int | None = None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
-from moot.core.frozen import freeze, many, name_of, names
+from moot.core.frozen import freeze, helpful, many, name_of, names
 from moot.core.model import ModelLike
 from moot.core.ports import Usage
 
@@ -57,6 +57,7 @@ class ToolPolicy:
     timeout: float | None = None  # seconds; by default limits.TOOL_SECONDS
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Tool(ToolPolicy):
     """A function that an agent may call. A bare function in `tools` is a `Tool` with the defaults."""
@@ -67,6 +68,7 @@ class Tool(ToolPolicy):
     description: str = ""
 
 
+@helpful
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MCP(ToolPolicy):
     """The tools of an MCP server, started by `command` or reached at `url`. `only` picks some of them."""
@@ -104,6 +106,7 @@ class Member:
         return self.description
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Agent(Member):
     """A model with instructions.
@@ -131,6 +134,7 @@ class Agent(Member):
         return self.description or self.instructions
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Human(Member):
     """A person. The chat waits for their reply."""
@@ -142,6 +146,7 @@ class Human(Member):
         return self.description or "A person. Choose them when the others need a human's answer or decision."
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Function(Member):
     """Code `(chat) -> str | Reply`, sync or async. A bare function in a team is a `Function` of its own name."""
@@ -154,6 +159,7 @@ class Function(Member):
         return self.description or (documented and inspect.getdoc(self.function)) or ""
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Executor(Member):
     """Runs the fenced Python and shell blocks of the last message. Without a `folder`, each chat has its own."""

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
-from moot.core.frozen import freeze, many
+from moot.core.frozen import freeze, helpful, many
 from moot.core.ports import ChatModel
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Model:
     """A model at a provider.

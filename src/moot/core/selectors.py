@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from moot.core.events import By, Reason
-from moot.core.frozen import freeze, many, name_of, names
+from moot.core.frozen import freeze, helpful, many, name_of, names
 from moot.core.ports import Usage
 
 
@@ -37,6 +37,7 @@ class Choice:
         freeze(self, to=_target(self.to), raw=many(self.raw))
 
 
+@helpful
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     """If `after`, `contains` and `when` all hold: applies `set`, then goes `to` a name or narrows to a list."""
@@ -53,6 +54,7 @@ class Rule:
         freeze(self, to=_target(self.to))
 
 
+@helpful
 @dataclass(frozen=True, kw_only=True)
 class Auto:
     """Asks the manager's model. `may` lists its other answers: "done" and "user".
@@ -67,6 +69,7 @@ class Auto:
         freeze(self, may=None if self.may is None else many(self.may))
 
 
+@helpful
 @dataclass(frozen=True, kw_only=True)
 class Learned:
     """Decides on this machine when it is sure, having learned from `auto` and from people. As the last entry, always.

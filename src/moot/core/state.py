@@ -81,6 +81,7 @@ class State:
         self.length = 0
         self.started = ev.Started("", "", 0.0, 0)
         self.messages: list[Message] = []
+        self.turns = 0  # the messages that are not the user's
         self.history: list[Turn] = []  # closed turns, abandoned ones too
         self.abandoned: tuple[Turn, ...] = ()
         self.turn: Turn | None = None
@@ -189,6 +190,7 @@ class State:
             self.answer = said.text if said.answer is True else said.answer
         if said.speaker != USER:
             self.last_member = said.speaker
+            self.turns += 1
         if said.speaker == USER or said.unprompted:
             self.spell = Spell(reopened=reopened)
         else:

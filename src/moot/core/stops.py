@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from moot.core.errors import KeyPath
-from moot.core.frozen import freeze, many, names
+from moot.core.frozen import freeze, helpful, many, names
 
 
+class _Rule:
+    def __or__(self, other: object) -> NoReturn:
+        raise TypeError("stop rules are not joined with |; put them in a list, and any one of them ends the chat")
+
+    def __and__(self, other: object) -> NoReturn:
+        raise TypeError("stop rules are not joined with &; use stop.all(first, second)")
+
+
+@helpful
 @dataclass(frozen=True)
-class Says:
+class Says(_Rule):
     """A member, or one of those named `by`, gives one of these stop words."""
 
     words: Sequence[str]
@@ -21,8 +30,9 @@ class Says:
         freeze(self, words=many(self.words), by=names(self.by))
 
 
+@helpful
 @dataclass(frozen=True)
-class After:
+class After(_Rule):
     """One of these members has spoken, `unless` the message holds one of the given phrases."""
 
     members: Sequence[str]
@@ -33,35 +43,35 @@ class After:
 
 
 @dataclass(frozen=True)
-class When:
+class When(_Rule):
     """A CEL expression over `vars`, `last` and `turn` holds."""
 
     expression: str
 
 
 @dataclass(frozen=True)
-class Tokens:
+class Tokens(_Rule):
     """The whole chat has used this many tokens."""
 
     limit: int
 
 
 @dataclass(frozen=True)
-class Usd:
+class Usd(_Rule):
     """The whole chat has cost this many US dollars."""
 
     limit: float
 
 
 @dataclass(frozen=True)
-class Seconds:
+class Seconds(_Rule):
     """The whole chat has run for this long, leaving out time spent waiting."""
 
     limit: float
 
 
 @dataclass(frozen=True, init=False)
-class All:
+class All(_Rule):
     """Each of these rules has held since the user last wrote."""
 
     rules: Sequence[StopRule]

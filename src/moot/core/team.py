@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from moot.core import stops
-from moot.core.frozen import freeze, many, name_of, names
+from moot.core.frozen import freeze, helpful, many, name_of, names
 from moot.core.members import END, USER, Function, Member
 from moot.core.model import ModelLike
 from moot.core.selectors import BY_NAME, Auto, Learned, Selector
@@ -18,6 +18,7 @@ from moot.core.words import keyword
 Otherwise = Literal["round_robin", "end", "user"]
 
 
+@helpful
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Manager:
     """Chooses who speaks and ends the chat. `retries` and `window` apply to its model's choices."""

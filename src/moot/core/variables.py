@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from moot.core.events import Logged, VariablesSet
 from moot.core.labels import tidy
 
 PLACEHOLDER = re.compile(r"(?<![{$])\{([^\W\d][\w-]*)\}")
+_DIGITS = re.compile(r"\d+")
 _KINDS = {bool: "true or false", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
 
 
@@ -52,9 +54,18 @@ def like(starting: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     """Values for a new chat. One of another kind than the team starts it with would trip a condition halfway."""
     values = checked(given)
     for name, value in values.items():
+        if name not in starting and (meant := _misspelt(name, starting.keys() - values.keys())):
+            fix = f"did you mean '{meant}'? If not, add it to the team's `variables`"
+            raise InputError(f"the team has no variable '{name[:100]}'; {fix}")
         if value is not None and (kind := _KINDS.get(type(starting.get(name)))) and kind != _KINDS.get(type(value)):
             raise InputError(f"variable '{name}': give {kind}, as the team does, not {str(value)[:60]!r}")
     return values
+
+
+def _misspelt(name: str, names: Iterable[str]) -> str | None:
+    """Any other new name is taken as meant, since tools may read it. So is the next of a numbered series."""
+    others = {other.casefold(): other for other in names if _DIGITS.sub("", other) != _DIGITS.sub("", name)}
+    return next((others[near] for near in difflib.get_close_matches(name.casefold()[:100], others, 1, 0.8)), None)
 
 
 def setting(values: Mapping[str, Any], by: str) -> list[Logged]:

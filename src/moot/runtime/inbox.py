@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 import contextlib
 
+from msgspec.structs import replace
+
 from moot.core.accept import accept
 from moot.core.errors import InputError, StoreError
 from moot.core.inputs import Cancel, Input, Say
@@ -72,12 +74,13 @@ class Inbox:
         return False
 
     def _next(self, journal: Journal) -> tuple[int, Input] | None:
+        interrupting = self.urgent and not any(isinstance(sent, Cancel) for sent in self.mail.values())
         for number, sent in self.mail.items():
-            if isinstance(sent, Say) and self.urgent and not any(isinstance(s, Cancel) for s in self.mail.values()):
-                sent = Say(sent.text, sent.speaker, interrupt=True)  # keeps its place ahead of a later interruption
+            if interrupting and isinstance(sent, Say) and sent.wait is None:
+                sent = replace(sent, interrupt=True)  # keeps its place ahead of a later interruption
             try:
                 events = accept(journal.team, journal.state, sent)
-            except InputError:  # an approval or a pick that someone else's got ahead of
+            except InputError:  # an answer that someone else's got ahead of
                 events = []
             if events is not None:
                 journal.record(*events)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec.structs import replace
 
@@ -42,9 +42,8 @@ class Go:
     resume: bool = True  # with nothing sent, whether a chat that stopped short goes on
     until: Callable[[State], bool] | None = None  # leaves the chat as it is once this holds
     outer: Journal | None = None  # of the team around this one
-    patience: float = 1.0  # seconds to wait for another claim to end, as that of a stream just closed soon will
+    if_held: Literal["wait", "fail", "take over"] = "wait"  # by another claim, as a stream just closed still is
     posted: Input | None = None  # mail that the caller has just sent, which another holder may have taken in
-    take_over: bool = False  # ends another claim, rather than wait for it
     # Given by a supervisor, which will run the chat again. The chat is left running once this holds, and also when
     # the task is cancelled or the store fails.
     leaving: Callable[[], bool] | None = None
@@ -70,7 +69,7 @@ class Journal:
             self.tick()
         for event in events:
             if isinstance(event, ev.Waiting):
-                event = replace(event, number=self.state.length)
+                event = replace(event, id=self.state.length)
             if isinstance(event, ev.Passed):
                 event = replace(event, kind=kind_of(self.team.manager.selectors[event.entry]))
             self._pending.append(event)

@@ -10,7 +10,7 @@ from functools import partial
 
 from moot.calling import describe
 from moot.core import events as ev
-from moot.core.accept import accept
+from moot.core.accept import accept, as_mail
 from moot.core.chat import Chat
 from moot.core.decide import decide
 from moot.core.errors import BusyError, ChatError, InputError, MootError, StoreError
@@ -27,6 +27,8 @@ from moot.runtime.effects import Effects
 from moot.runtime.inbox import Inbox
 from moot.runtime.journal import Go, Journal
 from moot.stores import Claim, Store
+
+_PATIENCE = 1.0  # seconds to wait for another claim to end
 
 
 async def advance(cast: Cast, store: Store, chat: str, go: Go) -> Chat:
@@ -48,10 +50,10 @@ async def advance(cast: Cast, store: Store, chat: str, go: Go) -> Chat:
 
 
 async def _claim(store: Store, chat: str, inbox: Inbox, go: Go) -> Claim:
-    deadline = time.monotonic() + go.patience
+    deadline = time.monotonic() + (_PATIENCE if go.if_held == "wait" else 0)
     while True:
         try:
-            return await store.claim(chat, inbox.ring, go.take_over)
+            return await store.claim(chat, inbox.ring, go.if_held == "take over")
         except BusyError:
             if time.monotonic() >= deadline:
                 raise
@@ -99,7 +101,7 @@ class _Run:
         except asyncio.CancelledError:
             if journal.leaving and not _cancelling():  # a supervisor would only run into it again, for ever
                 await self._halt(stop := ev.Stopped("error", "the team's code raised CancelledError"))
-                raise ChatError(stop.detail, Chat(journal.state)) from None
+                raise ChatError(stop.detail, self._chat()) from None
             await self._halt(None if journal.leaving else ev.Stopped("cancelled", "cancelled while it ran"))
             raise
         except BusyError:
@@ -111,8 +113,11 @@ class _Run:
                 raise
             detail = tidy(str(error) if isinstance(error, MootError) else describe(error))
             await self._halt(ev.Stopped("error", detail))
-            raise ChatError(detail, Chat(journal.state)) from error.__cause__ or error
-        return Chat(journal.state)
+            raise ChatError(detail, self._chat()) from error.__cause__ or error
+        return self._chat()
+
+    def _chat(self) -> Chat:
+        return Chat(self.journal.state, self._inbox.mail.values())
 
     async def _begin(self) -> bool:
         """Takes in what the caller sent, or else resumes. True if the caller cancelled."""
@@ -138,7 +143,7 @@ class _Run:
         elif state.waiting and state.waiting.call:
             raise InputError(f"{state.waiting.why}; approve or refuse that first, or interrupt the turn")
         else:
-            await self._store.post(state.started.id, sent)
+            await self._store.post(state.started.id, as_mail(sent, state.waiting))
             await self._inbox.fetch()
         return isinstance(sent, Cancel) and state.stop is not None
 

@@ -58,13 +58,13 @@ async def speak(outer: Journal, store: Store, advance: Advance, cast: Cast) -> l
     if outer.leaving:  # a write shows that the outer chat is still ours, and with it the right to take this one over
         outer.tick()
         await outer.commit()
-    go = Go(sent, _Relay(outer, chat_id), outer=outer, take_over=True, leaving=outer.leaving)
+    go = Go(sent, _Relay(outer, chat_id), outer=outer, if_held="take over", leaving=outer.leaving)
     with outer.tracing():
         chat = await advance(cast, store, chat_id, go)
     if chat.status == "running":  # it was left for the next attempt
         return []
     if chat.waiting:
-        return [replace(chat.waiting, inner=chat.waiting.number, why=complaint or chat.waiting.why)]
+        return [replace(chat.waiting, inner=chat.waiting.id, why=complaint or chat.waiting.why)]
     assert chat.stop
     if chat.stop.reason == "budget" and outer.over_budget():
         raise OverBudget
@@ -75,7 +75,7 @@ async def speak(outer: Journal, store: Store, advance: Advance, cast: Cast) -> l
 
 def _passed_down(cast: Cast, inner: State, relayed: ev.Relayed | None) -> tuple[Input | None, str | None]:
     """The answer to the wait that the inner chat is still in, or why it will not do."""
-    if not (relayed and inner.waiting and relayed.wait == inner.waiting.number):
+    if not (relayed and inner.waiting and relayed.wait == inner.waiting.id):
         return None, None
     try:
         accept(cast.team, inner, relayed.input)

@@ -6,14 +6,10 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from msgspec.structs import replace
-
 from moot.core import events as ev
-from moot.core.accept import accept
+from moot.core.accept import accept, as_mail
 from moot.core.errors import BusyError, ConflictError
-from moot.core.inputs import Answer, Cancel, Input, Refuse, Say
-from moot.core.labels import tidy
-from moot.core.members import USER
+from moot.core.inputs import Cancel, Input
 from moot.core.state import State
 from moot.runtime.cast import Cast
 from moot.runtime.journal import Go
@@ -24,21 +20,22 @@ _PATIENCE = 5.0  # seconds to wait for a holder who has nothing left to do but l
 
 async def send(cast: Cast, state: State, sent: Input, id: str | None = None) -> bool:
     """True if something else is running the chat, and will take this in. Otherwise it is taken in here."""
-    chat, sent, effect = state.started.id, pinned(sent, state.waiting), None
+    chat, mail, effect = state.started.id, as_mail(sent, state.waiting), None
     if id is None or not await cast.store.posted(chat, id):
-        effect = accept(cast.team, state, sent)
-        await cast.store.post(chat, _storable(sent, state), id)
-    taken = await take_in(cast, chat, posted=_storable(sent, state))
-    if effect and isinstance(sent, Answer):
+        effect = accept(cast.team, state, mail)
+        await cast.store.post(chat, mail, id)
+    taken = await take_in(cast, chat, posted=mail)
+    if effect and mail.wait is not None and not isinstance(mail, Cancel):
         await _require_first(cast, state, effect[0])
     return not taken
 
 
 async def take_in(cast: Cast, chat: str, *, posted: Input | None = None, resume: bool = False) -> bool:
     """Applies a chat's mail and takes no step. False if something else holds the chat, and will see to that."""
+    go = Go(resume=resume, posted=posted, until=lambda _: True, if_held="fail")
     async for last in moments():
         try:
-            await advance(cast, cast.store, chat, Go(resume=resume, posted=posted, until=lambda _: True, patience=0))
+            await advance(cast, cast.store, chat, go)
             return True
         except BusyError:
             summary = await cast.store.summary(chat)
@@ -66,16 +63,3 @@ async def _require_first(cast: Cast, state: State, effect: ev.Logged) -> None:
             if effect not in since:
                 raise ConflictError("someone else answered first, so this did not apply")
             return
-
-
-def pinned(sent: Input, waiting: ev.Waiting | None) -> Input:
-    """Ties an answer to the wait that its sender saw, so that it can never apply to a later one."""
-    if isinstance(sent, Answer) and sent.wait is None:
-        return replace(sent, wait=waiting.number if waiting else -1)
-    return sent
-
-
-def _storable(sent: Input, state: State) -> Input:
-    if isinstance(sent, Say):
-        return Say(tidy(sent.text), sent.speaker or (state.waiting.on if state.waiting else USER), sent.interrupt)
-    return replace(sent, why=tidy(sent.why)) if isinstance(sent, Refuse | Cancel) else sent

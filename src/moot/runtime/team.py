@@ -10,24 +10,25 @@ from typing import Any, TypedDict, Unpack
 
 from moot.core import events as ev
 from moot.core import limits, validate
+from moot.core.accept import pinned
 from moot.core.chat import Chat
 from moot.core.errors import InputError, TeamError
-from moot.core.frozen import freeze
+from moot.core.frozen import freeze, helpful
 from moot.core.inputs import Approve, Input, Refuse, Say
 from moot.core.members import Human
 from moot.core.state import State
 from moot.core.team import TeamSpec
-from moot.core.transcripts import History, preloaded
+from moot.core.transcripts import History
 from moot.runtime.blocking import block_on
 from moot.runtime.cast import Cast, model_problems
 from moot.runtime.journal import Go, Listener
 from moot.runtime.loop import advance
-from moot.runtime.opening import branch, chat_id, create, first_events, opening
-from moot.runtime.sending import pinned, send
+from moot.runtime.opening import branch, create, first_events
+from moot.runtime.sending import send
 from moot.runtime.streaming import events_of
 from moot.runtime.work_folders import copy_files, delete_chat
 from moot.stores import Store, StoreLike, Summary, open_store
-from moot.stores.memory import MemoryStore
+from moot.stores.base import current
 
 
 class RunOptions(TypedDict, total=False):
@@ -40,6 +41,7 @@ class RunOptions(TypedDict, total=False):
     dry_run: bool
 
 
+@helpful
 @dataclass(frozen=True, eq=False)
 class Team(TeamSpec):
     """Members and their manager. One team serves any number of chats at once, and keeps them in its `store`."""
@@ -88,7 +90,7 @@ class Team(TeamSpec):
         return await send(self._cast, state, sent, id)
 
     async def chat(self, id: str) -> Chat:
-        return Chat(State(await self._store.read(id)))
+        return await current(self._store, id)
 
     async def chats(self, limit: int | None = None) -> list[Summary]:
         """The chats in the store, the latest first."""
@@ -131,30 +133,6 @@ class Team(TeamSpec):
 def stand_in(started: ev.Started, store: Store) -> Team:
     """Enough of a team to cancel or write to a chat whose own has no file, or one that is gone or broken."""
     return Team([Human(name) for name in started.members], store=store)
-
-
-async def next_speaker(team: Team, history: History) -> tuple[ev.Chosen | None, Chat]:
-    """Puts a transcript to the manager. None if it stops or waits instead. Only what `learned` learns is kept."""
-    decisions: list[ev.Chosen] = []
-
-    class Watch:
-        live = False
-
-        def hear(self, event: ev.Event) -> None:
-            if isinstance(event, ev.Chosen):
-                decisions.append(event)
-
-        async def caught_up(self) -> None:
-            pass
-
-    said, variables = preloaded(team, history)
-    if not said:
-        raise InputError("a case needs at least one message")
-    store = MemoryStore()
-    state = await create(store, [opening(team, chat_id(None), variables), *said])
-    go = Go(listener=Watch(), resume=False, until=lambda state: state.turn is not None)
-    chat = await advance(team._cast, store, state.started.id, go)
-    return next(iter(decisions), None), chat
 
 
 def _id_of(chat: str | Chat) -> str:

@@ -1,4 +1,4 @@
-"""Who is calling, and what they may do. Routes ask for one of `Anyone`, `Owner` and `Editor`."""
+"""Who is calling, and what they may do. Routes ask for one of `Anyone`, `Main` and `Editor`."""
 
 from __future__ import annotations
 
@@ -28,22 +28,22 @@ class Caller:
 async def _anyone(request: Request, _: Annotated[object, Security(_BEARER)]) -> Caller:
     state, role = request.app.state, request.scope["moot.role"]
     await state.start()  # an app that mounts this one need not run its lifespan
-    return Caller(state.desk, state.streams, role, state.editing and role == "owner")
+    return Caller(state.desk, state.streams, role, state.editing and role == "main")
 
 
 Anyone = Annotated[Caller, Depends(_anyone)]
 
 
-async def _owner(caller: Anyone) -> Caller:
-    if caller.role != "owner":
+async def _main(caller: Anyone) -> Caller:
+    if caller.role != "main":
         raise HTTPException(403, "the run-only token cannot do this; use the server's main token")
     return caller
 
 
-Owner = Annotated[Caller, Depends(_owner)]
+Main = Annotated[Caller, Depends(_main)]
 
 
-async def _editor(caller: Owner) -> Caller:
+async def _editor(caller: Main) -> Caller:
     if not caller.editing:
         raise HTTPException(403, "editing is off on this server; start it with --editing to turn that on")
     return caller
@@ -57,7 +57,7 @@ async def _chat(id: str, caller: Anyone) -> str:
     outermost, *turns = id.split(NESTED)
     if not is_chat_id(outermost) or not all(turn.isdecimal() for turn in turns):
         raise UnknownChatError(id[:200])
-    if caller.role != "owner" and (await caller.desk.store.summary(outermost)).origin != caller.role:
+    if caller.role != "main" and (await caller.desk.store.summary(outermost)).origin != caller.role:
         raise UnknownChatError(outermost)
     return id
 

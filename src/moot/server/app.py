@@ -91,7 +91,7 @@ def _several(given: Collection[str]) -> list[str]:
 
 
 def _tokens(token: str, run_token: str | None) -> dict[Role, str]:
-    tokens: dict[Role, str] = {"owner": token} if run_token is None else {"owner": token, "app": run_token}
+    tokens: dict[Role, str] = {"main": token} if run_token is None else {"main": token, "run": run_token}
     for one in tokens.values():
         if not (isinstance(one, str) and one and all("!" <= character <= "~" for character in one)):
             raise InputError("a token must be ASCII with no spaces, and not empty; `secrets.token_urlsafe()` makes one")

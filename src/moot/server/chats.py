@@ -12,20 +12,20 @@ from fastapi import APIRouter, Header, Query
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 
-from moot.core.chat import Chat, Status
+from moot.core import result
+from moot.core.chat import Status
 from moot.core.errors import InputError, StoreError
 from moot.core.inputs import Approve, Pick, Refuse, Say
 from moot.core.members import USER
-from moot.core.state import State
 from moot.runtime.work_folders import delete_chat
 from moot.server import shapes, streams
-from moot.server.access import Anyone, ChatId, Editor, Owner
+from moot.server.access import Anyone, ChatId, Editor, Main
 from moot.server.shapes import Accepted
 from moot.service.corrections import correct
 from moot.service.desk import outermost
 from moot.service.following import follow
 from moot.stores import Store
-from moot.stores.base import started_of
+from moot.stores.base import current, started_of
 from moot.studio.page import chat_page
 from moot.studio.wire import public
 
@@ -42,14 +42,14 @@ def _json(value: Any) -> Response:
 @router.post("")
 async def start_chat(body: shapes.Start, caller: Anyone) -> Accepted:
     """Starts a chat, and returns at once."""
-    if body.model is not None and caller.role != "owner":
+    if body.model is not None and caller.role != "main":
         raise HTTPException(403, "the run-only token cannot choose `model`; leave it out")
     return {"id": await caller.desk.start(**dict(body), origin=caller.role)}
 
 
 @router.get("", response_model=shapes.Chats)
 async def list_chats(
-    caller: Owner,
+    caller: Main,
     search: Words = None,
     team: Words = None,
     status: Status | None = None,
@@ -61,9 +61,9 @@ async def list_chats(
     return _json({"chats": await store.chats(limit, team=team or None, status=status, search=search, before=before)})
 
 
-@router.get("/{id}", response_model=shapes.Chat)
+@router.get("/{id}", response_model=result.Chat)
 async def read_chat(chat: ChatId, caller: Anyone) -> Response:
-    return _json(Chat(State(await caller.desk.store.read(chat))).to_dict())
+    return _json(result.of(await current(caller.desk.store, chat)))
 
 
 @router.delete("/{id}")
@@ -103,8 +103,8 @@ async def _events(store: Store, chat: str, start: int, stay: bool) -> AsyncGener
 async def write_to_chat(chat: ChatId, body: shapes.Text, caller: Anyone) -> Accepted:
     """Speaks as the user. A chat that has stopped goes on."""
     # An application relays its customers, whose words must never pass for those of a member who is waited for.
-    speaker = body.speaker or (None if caller.role == "owner" else USER)
-    await caller.desk.send(chat, Say(body.text, speaker, body.interrupt), body.id)
+    speaker = body.speaker or (None if caller.role == "main" else USER)
+    await caller.desk.send(chat, Say(body.text, speaker, body.interrupt, body.wait), body.id)
     return {"id": chat}
 
 
@@ -153,7 +153,7 @@ async def correct_speaker(chat: ChatId, body: shapes.Correction, caller: Editor)
 
 
 @router.get("/{id}/team")
-async def team_of_chat(chat: ChatId, caller: Owner) -> shapes.TeamOfChat:
+async def team_of_chat(chat: ChatId, caller: Main) -> shapes.TeamOfChat:
     """The chat's team in this folder, and whether it has changed since the chat began."""
     started = await started_of(caller.desk.store, chat)
     entry = await asyncio.to_thread(caller.desk.folder.entry_of, started)

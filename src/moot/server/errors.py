@@ -95,7 +95,7 @@ async def _answer(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return refusal(400, "; ".join(map(_mistake, error.errors()[:10])))
     if status := next((status for kind, status in _STATUSES if isinstance(error, kind)), None):
-        if isinstance(error, errors.StoreError) and request.scope.get("moot.role") != "owner":
+        if isinstance(error, errors.StoreError) and request.scope.get("moot.role") != "main":
             return refusal(status, "the store cannot be used just now")  # its own words say where it is
         return refusal(status, str(error), error.problems if isinstance(error, errors.TeamError) else ())
     log.error("a request failed", exc_info=error)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from msgspec.structs import fields
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from typing_extensions import TypedDict
 
+from moot import stores
 from moot.core import limits
-from moot.core.chat import Status
-from moot.core.events import By, Reason
 
 _YEAR = 365 * 86400
 
@@ -42,6 +42,7 @@ class Text(Sent):
         None, description="A human member. Default: `user`; for the main token, whoever is waited for."
     )
     interrupt: bool = Field(False, description="Drops the turn in progress, rather than wait for its end.")
+    wait: Number | None = Field(None, description="`waiting.id`, so that this can answer no later question.")
 
 
 class Picked(Sent):
@@ -50,7 +51,7 @@ class Picked(Sent):
 
 
 class Approval(Sent):
-    wait: Number = Field(description="`waiting.number`, so that this can never apply to a later call.")
+    wait: Number = Field(description="`waiting.id`, so that this can never apply to a later call.")
 
 
 class Refusal(Approval):
@@ -83,100 +84,8 @@ class TeamOfChat(TypedDict):
     changed: bool
 
 
-class Summary(TypedDict):
-    id: str
-    team: str
-    status: Status
-    reason: Reason | None
-    task: str
-    turns: int
-    tokens: int
-    usd: float | None
-    created: float
-    updated: float
-    origin: str | None
-    deadline: float | None
-    dry_run: bool
+Summary = create_model("Summary", **{field.name: (field.type, ...) for field in fields(stores.Summary)})  # type: ignore[call-overload]
 
 
 class Chats(TypedDict):
-    chats: list[Summary]
-
-
-class Usage(TypedDict):
-    calls: int
-    input_tokens: int
-    output_tokens: int
-    cached_tokens: int
-    usd: float | None
-
-
-class ChatUsage(Usage):
-    manager: Usage
-    members: dict[str, Usage]
-
-
-class Chosen(TypedDict):
-    by: By
-    why: str
-    candidates: list[str]
-    excluded: dict[str, str]
-    passed: list[str]
-    raw: list[str]
-    retries: int
-    fallback: bool
-    seconds: float
-    usage: Usage
-
-
-class ToolUse(TypedDict):
-    name: str
-    arguments: Any
-    result: str
-    error: bool
-
-
-class Message(TypedDict):
-    turn: int
-    speaker: str
-    text: str
-    chosen: Chosen | None
-    tool_calls: NotRequired[list[ToolUse]]
-    handoff: NotRequired[str | None]
-    data: NotRequired[Any]
-    error: NotRequired[str]
-    truncated: NotRequired[bool]
-
-
-class Stop(TypedDict):
-    reason: Reason
-    detail: str
-
-
-class ToolCall(TypedDict):
-    id: str
-    name: str
-    arguments: Any
-
-
-class Waiting(TypedDict):
-    on: str
-    need: Literal["reply", "pick", "approval", "outcome"]
-    why: str
-    number: int
-    candidates: list[str]
-    member: str | None
-    call: ToolCall | None
-
-
-class Chat(TypedDict):
-    id: str
-    status: Status
-    complete: bool
-    stop: Stop | None
-    answer: str | None
-    variables: dict[str, Any]
-    waiting: Waiting | None
-    messages: list[Message]
-    usage: ChatUsage
-    unfinished: NotRequired[list[Message]]
+    chats: list[Summary]  # type: ignore[valid-type]

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request
 from moot import teamfile
 from moot.importers.draft import OPENING_FILE
 from moot.server import team_shapes as shapes
-from moot.server.access import Anyone, Editor, Owner
+from moot.server.access import Anyone, Editor, Main
 from moot.server.errors import problem_json
 from moot.service import adding, checking, editing
 from moot.service.folder import Folder
@@ -24,14 +24,14 @@ _A_FILE = {
 def list_teams(caller: Anyone) -> shapes.TeamList:
     """Every team file in the folder. The run-only token sees the names and descriptions of those that work."""
     entries = caller.desk.folder.listing()
-    if caller.role != "owner":
+    if caller.role != "main":
         return shapes.TeamList(teams=[shapes.OfferedTeam.model_validate(one) for one in entries if not one.errors])
     listed = ({**vars(one), "errors": len(one.errors)} for one in entries)
     return shapes.TeamList(teams=[shapes.ListedTeam.model_validate(one) for one in listed])
 
 
 @router.get("/api/teams/{team:path}")
-def read_team(team: str, caller: Owner) -> shapes.TeamText:
+def read_team(team: str, caller: Main) -> shapes.TeamText:
     """A team's text and what `moot check` says of it. `team` is its file or its name."""
     return _with_report(caller.desk.folder, editing.open_file(caller.desk.folder, team))
 
@@ -55,7 +55,7 @@ def team_schema(caller: Anyone) -> dict[str, Any]:
 
 
 @router.get("/api/examples")
-def list_examples(caller: Owner) -> shapes.ExampleList:
+def list_examples(caller: Main) -> shapes.ExampleList:
     """The teams that ship with moot."""
     return shapes.ExampleList.model_validate({"examples": adding.examples()})
 

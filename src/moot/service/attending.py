@@ -41,7 +41,7 @@ async def attend(
 ) -> Chat:
     """Runs the chat until it rests or `leaving` holds. A failure of the chat's own is in the result, not raised.
 
-    `expire` is the number of a wait whose time is up. Raises StoreError, BusyError or UnknownChatError.
+    `expire` is the id of a wait whose time is up. Raises StoreError, BusyError or UnknownChatError.
     """
     started = await started_of(store, chat)
     try:
@@ -51,7 +51,7 @@ async def attend(
             return await fail(store, chat, str(error), take_over=take_over)
         team = stand_in(started, store)
     late = None if expire is None else Cancel(f"nobody answered within {started.max_wait:g} seconds", expire)
-    go = Go(late, _Listener(hear), resume=False, take_over=take_over, leaving=leaving)
+    go = Go(late, _Listener(hear), resume=False, if_held="take over" if take_over else "wait", leaving=leaving)
     try:
         return await advance(team._cast, store, chat, go)
     except ChatError as error:

@@ -25,7 +25,7 @@ from moot.service.runner import Runner
 from moot.stores import Store
 from moot.stores.base import NESTED, TakenError, UnknownChatError, require_free, started_of
 
-Role = Literal["owner", "app"]
+Role = Literal["main", "run"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Desk:
         team: str,
         message: str,
         *,
-        origin: Role = "owner",
+        origin: Role = "main",
         id: str | None = None,
         variables: Mapping[str, Any] | None = None,
         history: History | None = None,
@@ -57,7 +57,7 @@ class Desk:
         return await self._open(log, origin, max_wait, named=id is not None)
 
     async def fork(
-        self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None, origin: Role = "owner"
+        self, chat: str, at: int, *, speaker: str | None = None, id: str | None = None, origin: Role = "main"
     ) -> str:
         log = await self.store.read(outermost(chat))
         started = State(log[:1]).started

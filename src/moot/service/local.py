@@ -102,7 +102,7 @@ class LocalRunner:
         if summary == await self._store.summary(summary.id):  # else the wait just read may be a later one
             overdue = state.waiting and summary.deadline is not None and summary.deadline <= time.time()
             log.info("chat swept up", extra={"chat": summary.id})
-            await self.wake(summary.id, state.waiting.number if state.waiting and overdue else None)
+            await self.wake(summary.id, state.waiting.id if state.waiting and overdue else None)
 
     def _require_ours(self, started: Started) -> None:
         """Servers of other folders may share the store, and even the names of their teams."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from moot.core.chat import Status, status_of
+from moot.core.chat import Chat, Status, status_of
 from moot.core.errors import BusyError, ConflictError, NotFoundError
 from moot.core.events import HALTED, Live, Logged, Reason, Started
 from moot.core.inputs import Input
@@ -25,7 +25,7 @@ class Summary(Struct, frozen=True):
     status: Status
     reason: Reason | None
     task: str
-    turns: int
+    turns: int  # that members have had
     tokens: int
     usd: float | None
     created: float
@@ -33,6 +33,7 @@ class Summary(Struct, frozen=True):
     origin: str | None = None
     deadline: float | None = None  # of the wait that it is in
     dry_run: bool = False
+    forked_from: str | None = None
 
     @property
     def halted(self) -> bool:
@@ -48,7 +49,7 @@ class Summary(Struct, frozen=True):
             status_of(state),
             state.stop.reason if state.stop else None,
             state.messages[0].text[:200],
-            len(state.messages) - 1,
+            state.turns,
             state.tokens,
             state.usd if priced else None,
             state.started.at,
@@ -56,6 +57,7 @@ class Summary(Struct, frozen=True):
             state.started.origin,
             now + state.started.max_wait if state.waiting and state.started.max_wait else None,
             state.started.dry_run,
+            state.started.forked_from[0] if state.started.forked_from else None,
         )
 
 
@@ -127,6 +129,12 @@ class Store(Protocol):
     async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
         """Adds mail, unless the chat has had mail with this key."""
 
+    async def mail(self, chat: str) -> list[Input]:
+        """What the chat has yet to take in, oldest first."""
+
+    async def held(self, chat: str) -> bool:
+        """Whether a claim stands at this moment."""
+
     async def posted(self, chat: str, key: str) -> bool:
         """Whether the chat has had mail with this key."""
 
@@ -164,6 +172,14 @@ class Store(Protocol):
 
     async def forget(self, team: str) -> None:
         """Removes all of a team's lessons."""
+
+
+async def current(store: Store, chat: str) -> Chat:
+    """The chat as it stands, with its queued messages."""
+    while True:
+        mail, state = await store.mail(chat), State(await store.read(chat))
+        if not mail or mail == (await store.mail(chat))[: len(mail)]:  # else a message could show in both places
+            return Chat(state, mail)
 
 
 async def started_of(store: Store, chat: str) -> Started:

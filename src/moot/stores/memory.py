@@ -130,6 +130,13 @@ class MemoryStore:
             if kept.claim:
                 kept.claim.on_mail()
 
+    async def mail(self, chat: str) -> list[Input]:
+        with self._lock:
+            return list(self._find(chat).mail.values())
+
+    async def held(self, chat: str) -> bool:
+        return self._find(chat).claim is not None
+
     async def posted(self, chat: str, key: str) -> bool:
         return key in self._find(chat).keys
 

@@ -88,6 +88,13 @@ class SqliteStore:
 
         self._claims.ring(await self.file.run(work, "write"))
 
+    async def mail(self, chat: str) -> list[Input]:
+        found = await self.file.run(lambda db: mail_of(db, find(db, chat)[0]), "read", f"mail for chat '{chat}'")
+        return list(found.values())
+
+    async def held(self, chat: str) -> bool:
+        return await self.file.run(lambda db: self._claims.held(*find(db, chat)), "read")
+
     async def posted(self, chat: str, key: str) -> bool:
         query = "SELECT 1 FROM keys WHERE chat = ? AND key = ?"
         return bool(await self.file.run(lambda db: db.execute(query, (find(db, chat)[0], key)).fetchone(), "read"))

@@ -6,42 +6,11 @@ import difflib
 from collections.abc import Collection, Mapping
 
 from moot.core.errors import suggest
+from moot.core.synonyms import OURS
 from moot.core.words import keyword
 from moot.teamfile.nodes import quoted
 
-# Other frameworks' words, AutoGen's above all, by our word for the same thing.
-_THEIRS = {
-    "instructions": "system_message system_prompt prompt system backstory selector_prompt "
-    "select_speaker_message_template select_speaker_prompt_template",
-    "members": "agents participants",
-    "manager": "groupchat group_chat group_chat_manager orchestrator supervisor",
-    "model": "llm llm_config model_client select_speaker_auto_llm_config",
-    "models": "config_list",
-    "name": "model model_name",
-    "provider": "api_type",
-    "base_url": "api_base url endpoint azure_endpoint",
-    "headers": "default_headers extra_headers",
-    "max_turns": "max_round max_rounds max_messages",
-    "select": "speaker_selection_method selector selector_func candidate_func rules routing",
-    "stop": "termination termination_condition is_termination_msg",
-    "transitions": "allowed_or_disallowed_speaker_transitions allowed_transitions speaker_transitions",
-    "repeat": "allow_repeat_speaker allow_repeated_speaker",
-    "introductions": "send_introductions",
-    "clear_history": "enable_clear_history",
-    "first": "initial_agent start",
-    "otherwise": "after_work",
-    "retries": "max_retries max_retries_for_selecting_speaker max_selector_attempts",
-    "variables": "context_variables context vars",
-    "tools": "functions function_map",
-    "max_tool_calls": "max_tool_iterations",
-    "output": "output_type output_content_type response_format",
-    "kind": "type",
-    "folder": "work_dir",
-    "to": "target next",
-    "when": "condition if",
-}
-_OURS = {theirs: ours for ours, words in _THEIRS.items() for theirs in words.split()}
-# Their values are nothing like ours, so what is inside them is not worth a message each.
+# These keys of AutoGen's have values nothing like ours, so what is inside them is not worth a message each.
 OTHER_SHAPE = {"llm_config", "select_speaker_auto_llm_config", "model_client", "config_list", "termination_condition"}
 _ADVICE = {
     "human_input_mode": "a person is a member with `kind: human`",
@@ -57,9 +26,9 @@ _ADVICE = {
 def meant(key: str, valid: Collection[str], elsewhere: Collection[str] = ()) -> str | None:
     """The valid key that this one most likely stands for."""
     word = keyword(key)
-    if _OURS.get(word) in valid:
-        return _OURS[word]
-    if word in _ADVICE or word in elsewhere or _OURS.get(word) in elsewhere or _is_credential(word):
+    if OURS.get(word) in valid:
+        return OURS[word]
+    if word in _ADVICE or word in elsewhere or OURS.get(word) in elsewhere or _is_credential(word):
         return None
     return next(iter(difflib.get_close_matches(word[:100], valid, n=1, cutoff=0.7)), None)
 
@@ -67,7 +36,7 @@ def meant(key: str, valid: Collection[str], elsewhere: Collection[str] = ()) -> 
 def unknown_key(key: str, what: str, valid: Collection[str], elsewhere: Mapping[str, str]) -> str:
     """`elsewhere` says where other keys of the format belong."""
     word = keyword(key)
-    ours = word if word in elsewhere else _OURS.get(word, word)
+    ours = word if word in elsewhere else OURS.get(word, word)
     if _is_credential(word):
         return "a key does not belong in a team file; put it in an environment variable, and name that in `api_key_env`"
     if ":" in key:

@@ -47,9 +47,10 @@ _READ = """SELECT event FROM moot.chats LEFT JOIN moot.events ON chat = number A
 _UNATTENDED = """SELECT summary FROM moot.chats WHERE due <= %s AND holder IS NULL
     UNION ALL SELECT summary FROM moot.chats
     WHERE served AND holder IS NOT NULL AND holder NOT IN (SELECT holder FROM moot.living)"""
-_PACK = """SELECT moot.lives(holder), summary,
+_MAIL = "array(SELECT input FROM moot.inbox WHERE chat = chats.number ORDER BY inbox.number)"
+_PACK = f"""SELECT moot.lives(holder), summary,
         array(SELECT event FROM moot.events WHERE chat = chats.number ORDER BY seq),
-        array(SELECT input FROM moot.inbox WHERE chat = chats.number ORDER BY inbox.number),
+        {_MAIL},
         array(SELECT key FROM moot.keys WHERE chat = chats.number ORDER BY key)
     FROM moot.chats WHERE moot.within(id, %s) ORDER BY id"""
 _LESSONS = """SELECT count(*),
@@ -141,6 +142,14 @@ class PostgresStore:
     async def post(self, chat: str, sent: Input, key: str | None = None) -> None:
         stored_key = _OURS + os.urandom(12) if key is None else raw(key)
         await self._about(chat, "SELECT moot.post(%s, %s, %s)", name(chat), encode(sent), stored_key)
+
+    async def mail(self, chat: str) -> list[Input]:
+        query = f"SELECT {_MAIL} FROM moot.chats WHERE id = %s"
+        return self._decoded(_input, await self._about(chat, query, name(chat)), f"mail for chat '{chat}'")
+
+    async def held(self, chat: str) -> bool:
+        await self._link.be_present()
+        return bool(await self._about(chat, "SELECT moot.lives(holder) FROM moot.chats WHERE id = %s", name(chat)))
 
     async def posted(self, chat: str, key: str) -> bool:
         query = """SELECT EXISTS (SELECT FROM moot.keys WHERE chat = number AND sha256(key) = sha256(%s))

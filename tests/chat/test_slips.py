@@ -1,0 +1,37 @@
+"""What a newcomer's slips in Python are met with."""
+
+import pytest
+from support.teams import team_of
+
+from moot import Agent, InputError, Manager, Model, Team, select, stop
+
+
+@pytest.mark.parametrize(
+    ("slip", "told"),
+    [
+        (lambda: Agent("a", system_message="Hi"), "Agent has no argument 'system_message'; .* 'instructions'"),
+        (lambda: Team(agents=[]), "did you mean 'members'"),
+        (lambda: Manager(max_round=3), "did you mean 'max_turns'"),
+        (lambda: Model("openai:x", base_ur="y"), "did you mean 'base_url'"),
+        (lambda: select.rule(colour="red"), "use one of: after, contains"),
+        (lambda: stop.says("DONE") | stop.usd(1), "put them in a list"),
+        (lambda: stop.says("DONE") & stop.after("a"), "use stop.all"),
+    ],
+)
+def test_a_wrong_argument_is_met_with_the_right_one(slip, told):
+    with pytest.raises(TypeError, match=told):
+        slip()
+
+
+@pytest.mark.parametrize("name", ["urgnet", "Urgent", "urgen"])
+async def test_a_misspelt_variable_starts_no_chat(name):
+    team = team_of("a", variables={"urgent": False})
+    with pytest.raises(InputError, match="did you mean 'urgent'"):
+        await team.run("Go.", variables={name: True})
+    assert not await team.chats()
+
+
+@pytest.mark.parametrize("given", [{"customer": 1}, {"answer2": 1}, {"order": 1, "orders": []}])
+async def test_other_new_variables_are_kept(given):
+    team = team_of("a", max_turns=1, variables={"answer1": 0, "order": 0})
+    assert (await team.run("Go.", variables=given)).variables.items() >= given.items()
