@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from moot.teamfile.masking import KEY_SHAPES
+from moot.core.credentials import SURE, is_opaque, replaced, spotted
+from moot.core.urls import host_of
 
 MARK = "REPLACE_ME"  # also what Waldiez writes when it hides a secret
 
@@ -16,17 +17,6 @@ _NAME = re.compile(
     r"|token|secret|passw(?:or)?d|passphrase|authorization|cookie|credentials?)(?:_?\d+)?$"
 )
 _VAGUE_NAME = re.compile(r"(?:key|auth|pass|_pat)$")  # a secret only if its value looks like one
-_OPAQUE = re.compile(r"(?=\S*\d)\S{12,}")
-# In each of these the first group stays, and the second is a secret.
-_IN_TEXT = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(://[^\s/:@{}]{0,200}:)([^\s/@{}\"']{1,200})(?=@)",
-        r"(\bBearer )((?=[\w.~+/-]{0,200}\d)[\w.~+/-]{8,}=*)",
-        r"([?&](?:[\w-]{0,30}(?:key|token|secret|password)|appid|sig|signature)=)([\w.%~+/-]{6,})",
-        r"((?:api[ _-]?key|password|secret|token)(?:: | is ))((?=[\w!-]{0,200}\d)[\w!-]{8,})(?![\w(\[])",
-    )
-]
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
@@ -35,7 +25,7 @@ def is_secret(name: str, value: Any) -> bool:
     if not isinstance(value, str) or value.strip(" \"'").lower() in ("", "none", "null", "true", "false"):
         return False
     spelled = re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name[-100:])).lower()
-    return bool(_NAME.search(spelled) or (_VAGUE_NAME.search(spelled) and (value == MARK or _OPAQUE.fullmatch(value))))
+    return bool(_NAME.search(spelled) or (_VAGUE_NAME.search(spelled) and (value == MARK or is_opaque(value))))
 
 
 def variable_for(name: str) -> str:
@@ -50,7 +40,7 @@ def bare_url(url: str) -> str:
     except ValueError:
         return ""
     query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] == "api-version"])
-    return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], parts.path, query, ""))
+    return urlunsplit((parts.scheme, host_of(parts), parts.path, query, ""))
 
 
 class Scrubber:
@@ -62,20 +52,12 @@ class Scrubber:
         known = {value for value in _declared(document) if len(value) >= 8 and not re.fullmatch(r"[a-z]{,15}", value)}
         known = {value for value in known if value != MARK and value.strip("*")}
         longest = sorted(known, key=lambda value: (-len(value), value))[:500]
-        self._known = re.compile("|".join(map(re.escape, longest)) or "(?!)")
+        self._known = "|".join(map(re.escape, longest)) or "(?!)"
 
-    def clean(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.clean(key): self.clean(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.clean(item) for item in value]
-        if not isinstance(value, str):
-            return value
-        text = _HALF_A_CHARACTER.sub("\ufffd", value)
-        for pattern in (self._known, KEY_SHAPES):
-            text = pattern.sub(lambda found: self._hidden(found[0]), text)
-        for pattern in _IN_TEXT:
-            text = pattern.sub(lambda found: found[1] + self._hidden(found[2]), text)
+    def clean(self, text: str) -> str:
+        text = _HALF_A_CHARACTER.sub("\ufffd", text)
+        for look in (self._known, *SURE):
+            text = replaced(text, spotted(text, [look]), self._hidden)
         return text
 
     def _hidden(self, secret: str) -> str:
@@ -87,7 +69,7 @@ def _declared(value: Any, *, secret: bool = False) -> Iterator[str]:
     if isinstance(value, dict):
         for key, item in value.items():
             # Waldiez's `secrets` are any environment variables, so ordinary settings are among them.
-            opaque = isinstance(item, str) and secret and bool(_OPAQUE.fullmatch(item))
+            opaque = isinstance(item, str) and secret and is_opaque(item)
             if opaque or is_secret(key, item):
                 yield item.strip(" \"'").removeprefix("Bearer ")
             yield from _declared(item, secret=key == "secrets")

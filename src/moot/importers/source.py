@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from moot.core.credentials import throughout
 from moot.core.errors import InputError
 from moot.importers.secrets import Scrubber
 
@@ -94,7 +95,7 @@ def parse(data: bytes) -> tuple[Record, int]:
     if too_deep(document, _DEPTH):
         raise InputError(_TOO_DEEP)
     scrubber = Scrubber(document)
-    clean = scrubber.clean(document)
+    clean = throughout(document, scrubber.clean)
     return Record({"teams": clean} if isinstance(clean, list) else clean), len(scrubber.removed)
 
 

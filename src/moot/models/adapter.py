@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import os
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from moot.core.credentials import SHORTEST, keys_among
 from moot.core.errors import Fault, ModelError
 from moot.core.extras import missing_extra
 from moot.core.model import Model
@@ -27,7 +27,6 @@ try:
 except ImportError:
     raise ModelError("model", missing_extra("a pydantic-ai model", "providers")) from None
 
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _FAULTS: dict[type[Exception], Fault] = {
     exceptions.ModelQuotaExceededError: "quota",
     exceptions.ModelAuthenticationError: "key",
@@ -49,8 +48,8 @@ class Adapter:
         if model.headers:
             self._settings["extra_headers"] = dict(model.headers)
         # Which variable holds the key is pydantic-ai's business, so hide all that might.
-        keys = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-        self._secrets = tuple(value for value in (*keys, *model.headers.values()) if len(value) >= 8)
+        headers = [value for value in model.headers.values() if len(value) >= SHORTEST]
+        self._secrets = (*keys_among(os.environ).values(), *headers)
         try:
             infer_model(model.name)
             return

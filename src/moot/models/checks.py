@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import urlsplit
 
 import msgspec
 
@@ -13,6 +12,7 @@ from moot.core.credentials import names_a_variable
 from moot.core.errors import KeyPath, suggest
 from moot.core.model import Model, ModelLike
 from moot.core.ports import ChatModel
+from moot.core.urls import is_http
 from moot.models.lineup import Names, follow
 from moot.models.providers import PROVIDERS, provider_name
 
@@ -42,14 +42,8 @@ def own_problems(model: Model) -> list[tuple[KeyPath, str]]:
 
 
 def url_problem(url: object) -> str | None:
-    try:
-        if isinstance(url, str) and url.isprintable() and " " not in url.strip():
-            parts = urlsplit(url.strip())
-            if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-                parts.hostname.encode("idna")
-                return None
-    except ValueError:
-        pass
+    if isinstance(url, str) and is_http(url) and " " not in url.strip():
+        return None
     return "must be an http or https URL, such as http://127.0.0.1:8080/v1"
 
 

@@ -8,12 +8,13 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
+from moot.core.credentials import KEY_FRAGMENT, SHORTEST, SURE, blotted, spellings
 from moot.core.errors import ModelError
 from moot.core.model import Model
+from moot.core.urls import host_of
 from moot.models.checks import url_problem
 from moot.models.providers import Provider
 
-_KEY_LIKE = re.compile(r"\b(?:sk-|gsk_|AIza)[\w*.-]{6,}")
 _ROUTE = re.compile(r"/(chat/completions|responses|messages)$")
 
 
@@ -69,11 +70,12 @@ def passwords(parts: SplitResult) -> tuple[str, str, str]:
 
 def redact(text: str, secrets: tuple[str, ...]) -> str:
     """Someone else's words as one short, printable line without secrets."""
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        # A stand-in key such as "x" must not eat the letters of other words.
-        pattern = re.escape(secret) if len(secret) >= 6 else rf"(?<!\w){re.escape(secret)}(?!\w)"
-        text = re.sub(pattern, "[hidden]", text)
-    line = " ".join(_KEY_LIKE.sub("[hidden]", text).split())
+    anywhere = spellings(*(secret for secret in secrets if len(secret) >= SHORTEST))
+    # A stand-in key such as "x" must not eat the letters of other words.
+    as_words = [rf"(?<!\w){look}(?!\w)" for look in spellings(*secrets)]
+    for looks in (anywhere, as_words, (*SURE, KEY_FRAGMENT)):
+        text = blotted(text, looks, "[hidden]")
+    line = " ".join(text.split())
     return "".join(filter(str.isprintable, line[:400])) + ("..." if len(line) > 400 else "")
 
 
@@ -81,7 +83,7 @@ def _base(parts: SplitResult, provider: Provider) -> str:
     path = _ROUTE.sub("", parts.path.rstrip("/")) or provider.root
     if provider.protocol == "messages" and not path.endswith("/v1"):  # Anthropic's own clients add it too
         path += "/v1"
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+    return f"{parts.scheme}://{host_of(parts)}{path}"
 
 
 def _key(model: Model, variable: str, needed: bool) -> str:

@@ -12,21 +12,16 @@ from __future__ import annotations
 import json as json_module
 import logging
 import os
-import re
 import sys
 import traceback
 from datetime import UTC, datetime
 from typing import Any
 
+from moot.core.credentials import POSSIBLE, blotted, keys_among, spellings
+
 log = logging.getLogger("moot")
 
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
-_SECRET_VARIABLE = re.compile(r"(?:^|_)(?:API_?KEY|KEY|TOKEN|SECRET|(?:PG)?PASSWORD)$", re.IGNORECASE)
-_SECRET_CHARS = 6  # hiding a shorter value would blank ordinary words
-_CREDENTIAL = re.compile(
-    r"(?P<user>://[^\s/:@]*:)\S*(?=@)|(?P<label>\bBearer |\b(?:ssl)?password=|[?&#](?:token|key|api_key)=)[^\s&]+",
-    re.IGNORECASE,
-)
 
 
 def configure(json: bool) -> None:
@@ -58,8 +53,7 @@ class _Lines(logging.Formatter):
     def __init__(self, json: bool) -> None:
         super().__init__()
         self._json = json
-        found = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name)]
-        self._secrets = sorted((value for value in found if len(value) >= _SECRET_CHARS), key=len, reverse=True)
+        self._known = spellings(*keys_among(os.environ).values())
 
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -76,10 +70,7 @@ class _Lines(logging.Formatter):
     def _hide(self, value: Any) -> Any:
         if value is None or isinstance(value, int | float):
             return value
-        text = str(value)
-        for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return _CREDENTIAL.sub(lambda found: f"{found['user'] or found['label']}***", text)
+        return blotted(blotted(str(value), self._known, "***"), POSSIBLE, "***")
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:

@@ -7,11 +7,11 @@ import re
 import secrets
 from collections.abc import Iterator
 
+from moot.core.credentials import Span, is_opaque
 from moot.core.errors import InputError
-from moot.teamfile.masking import Span, credentials, replaced, scrubbed
+from moot.teamfile.masking import credentials, replaced_by_line, scrubbed
 
 _PLACEHOLDER = re.compile(r"hidden-[0-9a-f]{12}")
-_DISTINCT = re.compile(r"(?=\S*\d)\S{12,}")  # a short or plain one would match innocent text
 
 
 class Placeholders:
@@ -23,8 +23,8 @@ class Placeholders:
 
     def hide(self, text: str) -> str:
         spans = credentials(text)
-        replaced(text, spans, self._placeholder)  # learns them, so that their repeats are found too
-        return replaced(text, [*spans, *self._mentions(text)], self._placeholder)
+        replaced_by_line(text, spans, self._placeholder)  # learns them, so that their repeats are found too
+        return replaced_by_line(text, [*spans, *self._mentions(text)], self._placeholder)
 
     def restore(self, text: str) -> str:
         def behind(found: re.Match[str]) -> str:
@@ -49,5 +49,5 @@ class Placeholders:
     def _mentions(self, text: str) -> Iterator[Span]:
         """Of credentials that are known, and of text that would be taken for a placeholder."""
         yield from (found.span() for found in _PLACEHOLDER.finditer(text))
-        known = {credential for credential in self._behind.copy().values() if _DISTINCT.fullmatch(credential)}
+        known = {credential for credential in self._behind.copy().values() if is_opaque(credential)}
         yield from (word.span() for word in re.finditer(r"[\w+/~-]{12,}=*", text) if word[0] in known)

@@ -5,39 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from moot.core.credentials import names_a_variable
+from moot.core.credentials import LIKELY, SECRET_WORD, Span, names_a_variable, replaced, spotted
 from moot.core.words import keyword
 from moot.teamfile.document import parsed
 from moot.teamfile.nodes import Node, UnreadableError
 
-Span = tuple[int, int]
-
-# Keys that give themselves away wherever they stand.
-KEY_SHAPES = re.compile(
-    r"(?<![A-Za-z0-9])(?:(?:sk|pk|tvly|pplx|nvapi|xai|xox[abp])-|(?:gsk|ghp|gho|hf|github_pat|sk_live|sk_test)_)"
-    r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{12,}|\bAIza[\w-]{20,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|\beyJ[\w-]{8,2000}\.[\w-]{8,4000}\.[\w-]+|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----[^-]+-----END [A-Z ]+-----"
-)
-_WORD = r"(?:key(?<!monkey|turkey|hockey|donkey)|token|secret|password|passwd|authorization|cookie|credentials?)"
-_CREDENTIAL = re.compile(rf"{_WORD}$", re.IGNORECASE)
-_FLAG = re.compile(rf"-[\w-]*{_WORD}|--header|-H", re.IGNORECASE)
-_VALUE = r"([^\s\"'&,\]}=][^\s\"'&,\]}]*)"
-# In each of these the group is the credential.
-_IN_TEXT = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"://([^\s/]+)(?=@)",
-        r"://[^\s/:@]{0,200}:(?!\d+[/\"'])([^\s@]{1,200})(?=@)",  # a password with a slash in it
-        rf"(?:[?&](?:sig|signature|code|auth)=|{_WORD}=[\"']?|{_WORD}:|\bBearer ){_VALUE}",
-        rf"(?<![\w-])--[\w-]{{0,40}}{_WORD} +[\"']?{_VALUE}",
-        r"(?<![\w-])(?:--header|(?-i:-H))[ =]\\?[\"']?[\w-]{1,60}: ?([^\"'\\\n]+)",
-    )
-]
+_CREDENTIAL = re.compile(rf"{SECRET_WORD}$", re.IGNORECASE)
+_FLAG = re.compile(rf"-[\w-]*{SECRET_WORD}|--header|-H", re.IGNORECASE)
 _SETTING = re.compile(
-    rf"(?:{_WORD}|headers|secrets|(?P<variable>env)|\bx-[\w-]{{1,60}})[\"']?:[ \t]*(?P<value>.*)", re.IGNORECASE
+    rf"(?:{SECRET_WORD}|headers|secrets|(?P<variable>env)|\bx-[\w-]{{1,60}})[\"']?:[ \t]*(?P<value>.*)", re.IGNORECASE
 )
 _LISTED_FLAG = re.compile(
-    rf"(?<![\w-])(?:-[\w-]{{0,40}}{_WORD}|--header|(?-i:-H))[\"']?(?:, *|\n *- +)(.+)", re.IGNORECASE
+    rf"(?<![\w-])(?:-[\w-]{{0,40}}{SECRET_WORD}|--header|(?-i:-H))[\"']?(?:, *|\n *- +)(.+)", re.IGNORECASE
 )
 _BEFORE_VALUE = re.compile(r"(?:[&!]\S*\s+)*(?:[|>].*)?")
 _NAMED_BY_USER = {"members", "models", "transitions"}
@@ -45,36 +24,21 @@ _VARIABLE_NAMES = {"api_key_env", "env", "secrets"}
 
 
 def credentials(text: str) -> list[Span]:
-    return [*_by_place(text), *_by_look(text)]
+    return [*_by_place(text), *spotted(text, LIKELY)]
 
 
 def masked(text: str) -> str:
-    return replaced(text, credentials(text))
+    return replaced_by_line(text, credentials(text))
 
 
 def scrubbed(sentence: str, also: Iterable[Span] = ()) -> str:
     """For text that is not YAML, such as a message that may quote some."""
-    return replaced(sentence, [*_by_look(sentence), *also])
+    return replaced_by_line(sentence, [*spotted(sentence, LIKELY), *also])
 
 
-def replaced(text: str, spans: Iterable[Span], mask: Callable[[str], str] = lambda _: "HIDDEN") -> str:
+def replaced_by_line(text: str, spans: Iterable[Span], mask: Callable[[str], str] = lambda _: "HIDDEN") -> str:
     """Each line of a span is replaced by itself, so that lines keep their numbers and YAML stays valid."""
-    merged: list[list[int]] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1]:
-            merged[-1][1] = max(end, merged[-1][1])
-        else:
-            merged.append([start, end])
-    parts, done = [], 0
-    for start, end in merged:
-        parts += [text[done:start], re.sub(r"\S(?:.*\S)?", lambda line: mask(line[0]), text[start:end])]
-        done = end
-    return "".join([*parts, text[done:]])
-
-
-def _by_look(text: str) -> Iterator[Span]:
-    yield from (found.span() for found in KEY_SHAPES.finditer(text))
-    yield from (found.span(1) for pattern in _IN_TEXT for found in pattern.finditer(text))
+    return replaced(text, spans, lambda secret: re.sub(r"\S(?:.*\S)?", lambda line: mask(line[0]), secret))
 
 
 def _by_place(text: str) -> Iterator[Span]:

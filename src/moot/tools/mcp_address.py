@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from moot.core.credentials import SHORTEST, keys_among, without_secrets
 from moot.core.errors import InputError
 from moot.core.members import MCP
-
-_KEY_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
-_SHORTEST_SECRET = 6  # hiding a value such as "1" would garble the text around it
+from moot.core.urls import host_of, is_http
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,18 +29,14 @@ class Address:
 
     def without_keys(self, text: str) -> str:
         """For results, in which a setting such as a folder has to stay readable."""
-        return _hide(text, [(name, value) for name, value in self.variables if self.url or _KEY_NAME.search(name)])
+        return without_secrets(text, self._values() if self.url else keys_among(dict(self.variables)))
 
     def without_values(self, text: str) -> str:
         """For errors."""
-        return _hide(text.replace(self.url, "its URL") if self.url else text, list(self.variables))
+        return without_secrets(text.replace(self.url, "its URL") if self.url else text, self._values())
 
-
-def _hide(text: str, variables: list[tuple[str, str]]) -> str:
-    for name, value in sorted(variables, key=lambda pair: -len(pair[1])):
-        if len(value) >= _SHORTEST_SECRET:
-            text = text.replace(value, f"[secret {name}]")
-    return text
+    def _values(self) -> dict[str, str]:
+        return {name: value for name, value in self.variables if len(value) >= SHORTEST}
 
 
 def address_of(source: MCP) -> Address:
@@ -66,14 +60,9 @@ def _started(source: MCP) -> Address:
 
 
 def _reached(source: MCP, url: str) -> Address:
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_http(url):
         raise InputError("an MCP server's `url` must be an http or https URL, such as http://127.0.0.1:8000/mcp")
-    label = f"at {parts.netloc.rpartition('@')[2]}"  # the rest may hold a key
+    label = f"at {host_of(urlsplit(url))}"  # the rest may hold a key
     if not (name := source.api_key_env):
         return Address(label, url=url)
     key = _variable(label, name).strip()

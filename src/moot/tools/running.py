@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import copy
-import json
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 from moot.calling import describe
 from moot.core import events as ev
 from moot.core import limits
 from moot.core.chat import Chat
+from moot.core.credentials import throughout, without_secrets
 from moot.core.errors import InputError, suggest
 from moot.core.labels import tidy
 from moot.core.members import Reply, ToolPolicy
@@ -116,20 +115,7 @@ class ToolRunner:
 
     def _hide(self, value: Any) -> Any:
         """Takes secrets out of what a tool gives back, since that is logged and prompted."""
-        if isinstance(value, str):
-            for name, secret in sorted(self._secrets.items(), key=lambda item: -len(item[1])):
-                for spelling in _spellings(secret):
-                    value = value.replace(spelling, f"[secret {name}]")
-        elif isinstance(value, list):
-            return [self._hide(item) for item in value]
-        elif isinstance(value, dict):
-            return {self._hide(key): self._hide(item) for key, item in value.items()}
-        return value
-
-
-def _spellings(secret: str) -> list[str]:
-    bare = secret.strip() or secret
-    return [bare, json.dumps(bare)[1:-1], repr(bare)[1:-1], quote(bare), quote(bare, safe=""), quote_plus(bare)]
+        return throughout(value, lambda text: without_secrets(text, self._secrets))
 
 
 def _bind(call: ToolCall, tools: Mapping[str, Runnable], offered: Sequence[str]) -> Bound:
