@@ -14,6 +14,7 @@ from moot.core.errors import InputError, Problem, TeamError, suggest
 from moot.core.limits import MISTAKES
 from moot.core.members import END, USER
 from moot.core.team import TeamSpec
+from moot.core.text import decode
 from moot.core.transcripts import preloaded
 from moot.core.variables import checked
 from moot.core.words import keyword
@@ -98,7 +99,7 @@ def _text(path: Path) -> str:
     if max(size, len(data)) > MOST_BYTES:
         raise InputError(f"{path} is over {MOST_BYTES // 10**6} MB, which is the limit; split it")
     try:
-        text = data.decode(json.detect_encoding(data)).replace("\r\n", "\n").replace("\r", "\n")
+        text = decode(data)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TeamError([Problem((), "this is neither UTF-8 nor UTF-16; save it as UTF-8", f"{path}:{line}")]) from None

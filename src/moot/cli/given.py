@@ -14,6 +14,7 @@ from moot.cli.terminal import complain
 from moot.core import limits
 from moot.core.errors import InputError, suggest
 from moot.core.team import TeamSpec
+from moot.core.text import decode
 
 _HISTORY_BYTES = 200_000_000
 
@@ -30,7 +31,7 @@ def _text(stream: IO[bytes], name: str, limit: int) -> str:
     if len(data) > limit:
         raise InputError(f"{name} is too long; the limit is {limit:,} bytes")
     try:
-        return data.decode(json.detect_encoding(data)).replace("\r\n", "\n")
+        return decode(data)
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 or UTF-16 text; save it as UTF-8") from None
 

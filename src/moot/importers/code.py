@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from moot.core.text import plain
 from moot.importers.names import Names, printable
 from moot.importers.secrets import MARK, is_secret, variable_for
 
@@ -69,7 +70,7 @@ class CodeFile:
 
     def add(self, subject: str, source: str, defines: str = "") -> Piece:
         """With `defines`, the piece must have something of that name, or else some function."""
-        source = textwrap.dedent(re.sub(r"\r\n?", "\n", source.lstrip("\ufeff"))).strip("\n").rstrip()
+        source = textwrap.dedent(plain(source)).strip("\n").rstrip()
         source, futures = re.subn(r"(?m)^from __future__ import [\w, ]+(#.*)?$\n?", "", source)
         piece = Piece(subject, source)
         self.pieces.append(piece)

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from moot import importers, teamfile
 from moot.core.errors import InputError, NotFoundError, suggest
+from moot.core.text import plain
 from moot.importers.draft import TEAM_FILE
 from moot.importers.names import slug
 from moot.service.folder import Folder
 from moot.teamfile import saving
 from moot.teamfile.bounds import passed_over
-from moot.teamfile.document import plain
 from moot.teamfile.outline import renamed
 
 _PACKAGE = Path(__file__).parents[1]

@@ -6,9 +6,10 @@ import hashlib
 from dataclasses import dataclass
 
 from moot.core.errors import ConflictError, InputError, Problem, TeamError
+from moot.core.text import plain
 from moot.service.folder import Folder
 from moot.teamfile import saving
-from moot.teamfile.document import FILE_BYTES, decoded, plain, read_bytes
+from moot.teamfile.document import FILE_BYTES, decoded, read_bytes
 from moot.teamfile.nodes import UnreadableError
 from moot.teamfile.outline import meant_as_team
 from moot.teamfile.reading import located
@@ -64,7 +65,7 @@ def _at_version(folder: Folder, file: str, version: str | None) -> bytes | None:
 def _read(folder: Folder, file: str) -> tuple[Opened, bytes]:
     try:
         data = read_bytes(folder.path(file))
-        return Opened(file, folder.placeholders.hide(plain(decoded(data)))), data
+        return Opened(file, folder.placeholders.hide(decoded(data))), data
     except UnreadableError as error:
         raise TeamError([located(Problem((), str(error)), (file, error.line))]) from None
 

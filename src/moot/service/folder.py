@@ -16,7 +16,7 @@ from moot.runtime.team import Team
 from moot.service.placeholders import Placeholders
 from moot.stores import StoreLike
 from moot.teamfile.bounds import SUFFIXES, Bounds, passed_over
-from moot.teamfile.document import decoded, plain, read_start
+from moot.teamfile.document import decoded, read_start
 from moot.teamfile.masking import scrubbed
 from moot.teamfile.outline import Outline, meant_as_team
 from moot.teamfile.stamps import Stamps
@@ -137,7 +137,7 @@ class Folder:
     def _is_team(self, file: str) -> bool:
         try:
             path = self.path(file)
-            return path.is_file() and meant_as_team(path, plain(decoded(read_start(path), "replace")))
+            return path.is_file() and meant_as_team(path, decoded(read_start(path), "replace"))
         except (InputError, OSError):
             return False
 

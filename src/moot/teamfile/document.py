@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from moot.core.errors import suggest
+from moot.core.text import decode, plain
 from moot.teamfile.nodes import Node, UnreadableError, parse
 
 FILE_BYTES = 2_000_000
@@ -39,11 +39,6 @@ def open_document(shown: str, path: Path, text: str) -> Document:
         raise UnreadableError(0, _TOO_LARGE)
     text = plain(text)
     return Document(shown, path, text, *parsed(text))
-
-
-def plain(text: str) -> str:
-    """With no byte order mark, and one kind of line end."""
-    return re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))
 
 
 @lru_cache(maxsize=2)  # a served file is recognised, masked and checked in a row
@@ -85,7 +80,7 @@ def read_bytes(path: Path) -> bytes:
 
 def decoded(data: bytes, errors: str = "strict") -> str:
     try:
-        return data.decode(json.detect_encoding(data), errors)
+        return decode(data, errors)
     except UnicodeDecodeError as error:
         if b"\0" in data:
             raise UnreadableError(0, _BINARY) from None

@@ -18,7 +18,7 @@ from moot.stores import StoreLike
 from moot.teamfile import hints, values
 from moot.teamfile.bounds import Bounds
 from moot.teamfile.code import stand_in
-from moot.teamfile.document import Document, decoded, open_document, plain, read_bytes
+from moot.teamfile.document import Document, decoded, open_document, read_bytes
 from moot.teamfile.manager_keys import MANAGER, VALUES
 from moot.teamfile.masking import masked
 from moot.teamfile.member_keys import COMMON, KIND, KINDS
@@ -123,7 +123,7 @@ _IMPLIED = {"function": KINDS["function"], "team": _INCLUDED, "members": _INLINE
 
 
 def open_team(shown: str, path: Path, bounds: Bounds, written: str) -> Document:
-    text = plain(decoded(read_bytes(bounds.team_file(path, written))))
+    text = decoded(read_bytes(bounds.team_file(path, written)))
     if bounds.root and not meant_as_team(path, text):  # its mistakes would tell what is in it
         raise InputError(f"'{written}' is not a team file; one has `members` at its top")
     return open_document(shown, path, text)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from moot.compat._bridge.omissions import stand_in
+from moot.core.text import decode
 
 Config = dict[str, Any]
 
@@ -28,7 +29,7 @@ def config_list_from_json(
         text = value
     else:
         try:
-            text = (Path(value) if value else Path(file_location or "", env_or_file)).read_text("utf-8-sig")
+            text = decode((Path(value) if value else Path(file_location or "", env_or_file)).read_bytes())
         except OSError:
             if not value:
                 raise
