@@ -1,24 +1,32 @@
-"""Calling users' functions, sync or async, from the loop."""
+"""Calling functions from the loop without blocking it: users' own, sync or async, and moot's slow ones."""
 
 from __future__ import annotations
 
 import asyncio
 import contextvars
+import functools
 import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+T = TypeVar("T")
 Job = Callable[[], None]
 
 # Set under `run_sync`: hands a job to the thread that is blocked in that call.
 home: contextvars.ContextVar[Callable[[Job], None] | None] = contextvars.ContextVar("moot_home", default=None)
 
 
-def _in_new_thread(job: Job) -> None:
-    # Not a pool: a function that hangs must not hold up others, or the interpreter's exit.
-    threading.Thread(target=job, name="moot-call", daemon=True).start()
+def in_thread(function: Callable[[], T], *, daemon: bool = True) -> Future[T]:
+    """Starts the function at once. Nobody who waits for it can cancel it.
+
+    Not a pool: a function that hangs must not hold up others, or the interpreter's exit.
+    """
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+    threading.Thread(target=_settle, args=[future, function, BaseException], name="moot-call", daemon=daemon).start()
+    return future
 
 
 async def call(function: Callable[[], Any], where: Literal["loop", "thread", "own thread"]) -> Any:
@@ -31,26 +39,33 @@ async def call(function: Callable[[], Any], where: Literal["loop", "thread", "ow
     if inspect.iscoroutinefunction(function) or (submit is None and where == "loop"):
         result = function()
     else:
-        result = await _elsewhere(function, submit or _in_new_thread)
+        result = await _elsewhere(function, submit)
     return await result if inspect.isawaitable(result) else result
 
 
-async def _elsewhere(function: Callable[[], Any], submit: Callable[[Job], None]) -> Any:
-    future: Future[Any] = Future()
+async def _elsewhere(function: Callable[[], Any], submit: Callable[[Job], None] | None) -> Any:
     context = contextvars.copy_context()
     context.run(home.set, None)  # a chat that the function runs must not queue work behind the function itself
+    work = functools.partial(context.run, function)
+    if submit is None:
+        return await asyncio.wrap_future(in_thread(work))
+    future: Future[Any] = Future()
 
     def job() -> None:
         if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(context.run(function))
-            except (StopIteration, SystemExit, asyncio.CancelledError) as error:  # these would end the loop or its task
-                future.set_exception(RuntimeError(repr(error)))
-            except Exception as error:
-                future.set_exception(error)
+            _settle(future, work, Exception)  # Ctrl-C is for the thread that called `run_sync`
 
     submit(job)
     return await asyncio.wrap_future(future)
+
+
+def _settle(future: Future[T], function: Callable[[], T], caught: type[BaseException]) -> None:
+    try:
+        future.set_result(function())
+    except (StopIteration, SystemExit, asyncio.CancelledError) as error:  # these would end the loop or its task
+        future.set_exception(RuntimeError(repr(error)))
+    except caught as error:
+        future.set_exception(error)
 
 
 def describe(error: BaseException) -> str:

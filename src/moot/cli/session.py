@@ -14,7 +14,6 @@ import click
 
 from moot.cli import exits, storage, summary
 from moot.cli.asking import ask
-from moot.cli.background import Background
 from moot.cli.phrases import count
 from moot.cli.screen import Screen
 from moot.cli.terminal import complain, err, is_terminal, out, print_json
@@ -23,6 +22,7 @@ from moot.core import events as ev
 from moot.core.chat import Chat, Result
 from moot.core.errors import ChatError, InputError
 from moot.core.inputs import Input, Say
+from moot.runtime.blocking import Background
 from moot.runtime.team import RunOptions, Team
 from moot.stores import Store
 from moot.stores.base import UnknownChatError, current

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 import time
 from concurrent.futures import Future
 from datetime import timedelta
@@ -13,6 +12,7 @@ from temporalio import activity
 from temporalio.client import Client
 from temporalio.worker import PollerBehaviorAutoscaling, Worker
 
+from moot.calling import in_thread
 from moot.cluster.link import Link
 from moot.cluster.settings import Temporal
 from moot.cluster.visits import Attendant, Stay
@@ -41,18 +41,7 @@ class Poller:
 
     async def run(self) -> None:
         """Returns after `stop`, once Temporal has been told how every visit ended."""
-        ended: Future[None] = Future()
-        ended.set_running_or_notify_cancel()
-
-        def poll() -> None:
-            try:
-                ended.set_result(asyncio.run(self._poll()))
-            except BaseException as error:
-                ended.set_exception(error)
-
-        # A daemon, as telling Temporal takes for ever while it is away.
-        threading.Thread(target=poll, name="moot-temporal", daemon=True).start()
-        ending = asyncio.wrap_future(ended)
+        ending = asyncio.wrap_future(in_thread(lambda: asyncio.run(self._poll())))
         while not ending.done():
             self._pulse = time.monotonic()
             await asyncio.wait([ending], timeout=min(1, STUCK / 4))

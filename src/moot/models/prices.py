@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from moot.calling import in_thread
 from moot.core.model import Model
 from moot.models.endpoint import base_url
 from moot.models.providers import PROVIDERS, provider_name
@@ -34,20 +35,11 @@ def price_of(model: Model) -> Price | None:
 
 def price_soon(model: Model) -> Future[Price | None]:
     """`price_of` without blocking: the price list takes most of a second to load, so a thread does that."""
-    found: Future[Price | None] = Future()
-    found.set_running_or_notify_cancel()  # many calls wait for it, and none may cancel it
-
-    def look_up() -> None:
-        try:
-            found.set_result(price_of(model))
-        except Exception as error:
-            found.set_exception(error)
-
     source = _source(model)
     if isinstance(source, tuple) and source not in _listings:
-        threading.Thread(target=look_up, name="moot-prices").start()
-    else:
-        look_up()
+        return in_thread(lambda: price_of(model), daemon=False)  # so that Python does not exit amid its import
+    found: Future[Price | None] = Future()
+    found.set_result(price_of(model))
     return found
 
 

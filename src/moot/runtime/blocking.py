@@ -1,8 +1,4 @@
-"""Running a coroutine from sync code, even where an event loop is already running, as in a notebook.
-
-The coroutine runs on a background loop, which keeps connections open between calls. Sync callbacks are sent back to
-the blocked thread, since they may hold things that belong to it, such as a SQLite connection.
-"""
+"""Running a coroutine from sync code, even where an event loop is already running, as in a notebook."""
 
 from __future__ import annotations
 
@@ -20,53 +16,83 @@ from moot.core.errors import InputError
 
 T = TypeVar("T")
 
+_TICK = 0.1  # Windows delivers Ctrl-C only between waits
+_TIDYING = 3.0  # seconds for connections and tool servers to close
+
+
+class Background:
+    """An event loop on a thread of its own, so that Ctrl-C is heard even while a team's code blocks the loop.
+
+    A chat then has `grace` seconds to record that it was cancelled. With `calls_back`, sync callbacks run on the thread
+    that waits, since they may hold things that belong to it, such as a SQLite connection.
+    """
+
+    def __init__(self, grace: float = 0.4, *, calls_back: bool = False) -> None:
+        self.loop = asyncio.new_event_loop()
+        self._closing: asyncio.Future[None] = self.loop.create_future()
+        self._grace, self._calls_back, self._patience = grace, calls_back, _TIDYING
+        self._thread = threading.Thread(target=self._serve, name="moot-loop", daemon=True)
+        self._thread.start()
+
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self.loop):  # which cancels what is left at the end
+            self.loop.run_until_complete(self._closing)
+
+    def run(self, work: Coroutine[Any, Any, T], tick: Job = lambda: None) -> T:
+        """Waits for the work, calling `tick` now and then. If the wait is broken off, the work is cancelled."""
+        if threading.current_thread() is self._thread:
+            work.close()
+            raise InputError(
+                "run_sync was called from async code that moot is running; use `await team.run(...)` there"
+            )
+        jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
+        tasks: list[asyncio.Task[T]] = []
+        done = threading.Event()
+
+        def finish(_: object) -> None:
+            done.set()
+            jobs.put(lambda: None)
+
+        def start() -> None:
+            home.set(jobs.put if self._calls_back else None)
+            tasks.append(self.loop.create_task(work))
+            tasks[0].add_done_callback(finish)
+
+        self.loop.call_soon_threadsafe(start)
+        try:
+            while not done.is_set():
+                job = tick
+                with contextlib.suppress(queue.Empty):
+                    job = jobs.get(timeout=_TICK)
+                job()
+        except BaseException:
+            self._patience = _TICK
+            self.loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+            done.wait(self._grace)
+            raise
+        return tasks[0].result()
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self.loop.call_soon_threadsafe(self._closing.set_result, None)
+            self._thread.join(self._patience)
+
+
 _starting = threading.Lock()
-_loops: dict[int, tuple[asyncio.AbstractEventLoop, threading.Thread]] = {}  # by process: a fork has no threads
+_shared: dict[int, Background] = {}  # by process: a fork has no threads
 
 
-def _background() -> tuple[asyncio.AbstractEventLoop, threading.Thread]:
+def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Runs on one loop for the whole process, which keeps connections open between calls."""
     with _starting:
-        if os.getpid() not in _loops:
-            loop = asyncio.new_event_loop()
-            thread = threading.Thread(target=loop.run_forever, name="moot-loop", daemon=True)
-            thread.start()
-            _loops[os.getpid()] = loop, thread
-        return _loops[os.getpid()]
+        if os.getpid() not in _shared:
+            _shared[os.getpid()] = Background(grace=5, calls_back=True)
+    return _shared[os.getpid()].run(coroutine)
 
 
 @atexit.register
 def _close_connections() -> None:
-    if running := _loops.get(os.getpid()):
+    """The loop itself stays, as a later exit hook may yet run a chat."""
+    if (shared := _shared.get(os.getpid())) and shared.loop.is_running():
         with contextlib.suppress(TimeoutError):
-            asyncio.run_coroutine_threadsafe(running[0].shutdown_asyncgens(), running[0]).result(3)
-
-
-def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
-    loop, thread = _background()
-    if threading.current_thread() is thread:
-        coroutine.close()
-        raise InputError("run_sync was called from async code that moot is running; use `await team.run(...)` there")
-    jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
-    tasks: list[asyncio.Task[T]] = []
-    done = threading.Event()
-
-    def finish(_: object) -> None:
-        done.set()
-        jobs.put(None)
-
-    def start() -> None:
-        home.set(jobs.put)
-        tasks.append(loop.create_task(coroutine))
-        tasks[0].add_done_callback(finish)
-
-    loop.call_soon_threadsafe(start)
-    try:
-        while not done.is_set():
-            with contextlib.suppress(queue.Empty):
-                if job := jobs.get(timeout=0.2):  # Windows delivers Ctrl-C only between waits
-                    job()
-    except BaseException:
-        loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-        done.wait(5)  # for the chat to record that it was cancelled
-        raise
-    return tasks[0].result()
+            asyncio.run_coroutine_threadsafe(shared.loop.shutdown_asyncgens(), shared.loop).result(_TIDYING)

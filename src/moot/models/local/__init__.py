@@ -5,11 +5,11 @@ from __future__ import annotations
 import asyncio
 import threading
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from typing import Any
 
+from moot.calling import in_thread
 from moot.core.errors import ModelError
 from moot.core.extras import broken_extra, missing_extra
 from moot.models.local.progress import Progress
@@ -54,24 +54,17 @@ async def serve(name: str, options: Mapping[str, Any]) -> Endpoint:
 async def _start_in_thread(name: str, settings: Settings) -> None:
     require()
     progress = Progress()
-    done: Future[None] = Future()
-    done.set_running_or_notify_cancel()
 
     def work() -> None:
         try:
             _start(name, settings, progress)
-            done.set_result(None)
-        except Exception as error:
-            done.set_exception(error)
         finally:
             _starting.release()
 
     if not _starting.acquire(blocking=False):
         return
-    # A daemon, unlike an executor's thread, does not hold up an exit while it waits on the network.
-    threading.Thread(target=work, name="moot-local", daemon=True).start()
     try:
-        await asyncio.wrap_future(done)
+        await asyncio.wrap_future(in_thread(work))
     finally:
         progress.cancel()
 
