@@ -11,14 +11,9 @@ from moot.importers.names import Names, printable
 from moot.importers.secrets import bare_url, is_secret
 from moot.importers.source import Record
 from moot.models.checks import url_problem
-from moot.models.providers import PROVIDERS
+from moot.models.providers import COMPATIBLE, PROVIDERS
 
 _ALIASES = {"google": "gemini", "other": "openai", "": "openai"}
-_COMPATIBLE = {  # servers that speak OpenAI's protocol, with the usual variable for their key
-    "together": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
-    "nim": ("https://integrate.api.nvidia.com/v1", "NIM_API_KEY"),
-    "cohere": ("https://api.cohere.ai/compatibility/v1", "COHERE_API_KEY"),
-}
 _OPTIONS = """temperature top_p top_k max_tokens max_completion_tokens stop stop_sequences seed frequency_penalty
     presence_penalty logit_bias response_format parallel_tool_calls reasoning_effort verbosity thinking
     service_tier""".split()
@@ -64,12 +59,12 @@ def _address(draft: Draft, subject: str, kind: str, name: str, given: str) -> En
     url = bare_url(given if "://" in given else f"http://{given}") if given else ""
     if given and url_problem(url):
         return None
-    if kind in _COMPATIBLE and (not url or _host(url) == _host(_COMPATIBLE[kind][0])):
-        draft.needed(subject, f"a key in the environment variable {_COMPATIBLE[kind][1]}")
-        usual, variable = _COMPATIBLE[kind]
+    if kind in COMPATIBLE and (not url or _host(url) == _host(COMPATIBLE[kind][0])):
+        draft.needed(subject, f"a key in the environment variable {COMPATIBLE[kind][1]}")
+        usual, variable = COMPATIBLE[kind]
         return {"provider": "openai", "name": name, "base_url": usual, "api_key_env": variable}
     if kind not in PROVIDERS or kind in ("local", "pydantic-ai"):
-        if kind not in _COMPATIBLE:
+        if kind not in COMPATIBLE:
             draft.changed(subject, f"moot has no provider '{kind}', so it is taken to be OpenAI-compatible")
         kind = "openai"
     provider = PROVIDERS[kind]

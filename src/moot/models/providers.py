@@ -105,6 +105,14 @@ PROVIDERS = {
     "pydantic-ai": Provider(protocol="pydantic-ai"),
 }
 
+# Providers that AutoGen and Waldiez name, which speak OpenAI's protocol: the address, and the key's usual variable.
+COMPATIBLE = {
+    "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
+    "cohere": ("https://api.cohere.ai/compatibility/v1", "COHERE_API_KEY"),
+    "nim": ("https://integrate.api.nvidia.com/v1", "NIM_API_KEY"),
+    "together": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
+}
+
 
 def provider_name(model: Model) -> str:
     return model.provider.strip().lower().replace("_", "-")

@@ -11,13 +11,9 @@ from urllib.parse import quote, urlencode
 from moot.compat._bridge.omissions import left_out, no_effect
 from moot.core.errors import suggest
 from moot.core.model import Model
-from moot.models.providers import PROVIDERS
+from moot.models.providers import COMPATIBLE, PROVIDERS
 
 _API_TYPES = {"open_ai": "openai", "google": "gemini", "responses": "openai-responses"}
-_COMPATIBLE = {  # api_type -> the address and key variable of a server that speaks OpenAI's protocol
-    "together": ("https://api.together.xyz/v1", "TOGETHER_API_KEY"),
-    "cerebras": ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY"),
-}
 _ACCESS = """model api_type api_key base_url client_host api_version azure_endpoint azure_deployment azure_ad_token
     default_headers extra_headers headers default_query organization project timeout max_retries price tags
     extra_body""".split()
@@ -81,8 +77,8 @@ def _provider(given: Mapping[str, Any]) -> tuple[str, str | None, str]:
     """The provider's name in moot, the address if the program gives one, and the usual variable for the key."""
     kind = str(given.get("api_type") or ("azure" if "azure_endpoint" in given else "openai")).lower()
     url = str(given.get("base_url") or given.get("azure_endpoint") or given.get("client_host") or "") or None
-    if kind in _COMPATIBLE:
-        return "openai", url or _COMPATIBLE[kind][0], _COMPATIBLE[kind][1]
+    if kind in COMPATIBLE:
+        return "openai", url or COMPATIBLE[kind][0], COMPATIBLE[kind][1]
     name = "azure" if kind.startswith("azure") else _API_TYPES.get(kind, kind)
     if name not in PROVIDERS:
         raise left_out(f"the api_type '{kind}'", "give an OpenAI-compatible `base_url`, or see docs/models.md")

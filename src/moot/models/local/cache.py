@@ -11,18 +11,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import filelock
-import platformdirs
 
 from moot.core.errors import ModelError
+from moot.folders import cache_folder
 from moot.models.local.progress import Progress, size
 
 _ELSEWHERE = "or set MOOT_CACHE to another folder"
 
 
 def entry(label: str, *identity: object) -> Path:
-    root = os.environ.get("MOOT_CACHE") or platformdirs.user_cache_dir("moot", appauthor=False)
     digest = hashlib.sha256(repr((label, *identity)).encode()).hexdigest()[:8]
-    return Path(root).expanduser().absolute() / "models" / f"{re.sub(r'[^A-Za-z0-9._-]', '-', label)[-60:]}-{digest}"
+    return cache_folder() / "models" / f"{re.sub(r'[^A-Za-z0-9._-]', '-', label)[-60:]}-{digest}"
 
 
 def find(folder: Path) -> Path | None:

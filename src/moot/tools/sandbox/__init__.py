@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from moot.core.chat import Chat
 from moot.core.errors import InputError
 from moot.core.members import Executor, Reply, ToolPolicy
 from moot.core.ports import ToolSpec
 from moot.core.turns import RUN_CODE
+from moot.folders import cache_folder
 from moot.tools.base import Bound, Context, Runnable, ToolError
 from moot.tools.sandbox import backends, process
 
@@ -73,6 +73,5 @@ def runnable(executor: Executor) -> Runnable:
 
 def chat_folder(chat: Chat) -> Path:
     """A chat that reuses a deleted one's id gets another folder."""
-    root = os.environ.get("MOOT_CACHE") or platformdirs.user_cache_dir("moot", appauthor=False)
     digest = hashlib.sha256(ascii((chat.team, chat.id, chat.created)).encode()).hexdigest()[:16]
-    return Path(root).expanduser() / "work" / f"{re.sub(r'[^A-Za-z0-9]', '_', chat.id)[:40]}-{digest}"
+    return cache_folder() / "work" / f"{re.sub(r'[^A-Za-z0-9]', '_', chat.id)[:40]}-{digest}"
