@@ -1,15 +1,9 @@
 import pytest
 
-from moot.models import retrying
-from moot.models.providers import PROVIDERS
-
 
 @pytest.fixture(autouse=True)
-def no_real_provider(monkeypatch):
-    for provider in PROVIDERS.values():
-        monkeypatch.delenv(provider.key_env, raising=False)
-        monkeypatch.delenv(provider.url_env, raising=False)
-    monkeypatch.setattr(retrying, "FIRST_PAUSE", 0.001)
+def _quick_retries(quick_retries):
+    """For every test here."""
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, suppress
 import pytest
 import trustme
 from support.calling import ask, prompt
+from support.waiting import until
 
 from moot.core.errors import ModelError
 from moot.core.model import Model
@@ -100,12 +101,6 @@ def certified(monkeypatch, tmp_path):
         return made
 
     return context
-
-
-async def until(condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await asyncio.sleep(0.005)
 
 
 @pytest.mark.parametrize(

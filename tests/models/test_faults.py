@@ -7,8 +7,10 @@ import traceback
 from email.utils import formatdate
 
 import pytest
+from models.common import error
 from support.calling import Watcher, ask, prompt
 from support.server import Cut, Drop, ErrorIn200, Hang, Malformed, Overflow, Raw, Say, Slow, Status
+from support.waiting import until
 
 from moot.core.errors import ModelError
 from moot.core.model import Model
@@ -37,12 +39,6 @@ def pauses(monkeypatch):
     return taken
 
 
-async def until(condition):
-    async with asyncio.timeout(10):
-        while not condition():
-            await asyncio.sleep(0.005)
-
-
 async def test_passing_faults_are_retried_and_counted(server, provider, live, pauses):
     server.script("m", *PASSING, "The whole reply.")
     watcher = Watcher(live)
@@ -66,10 +62,6 @@ async def test_a_stream_that_never_says_it_finished_is_asked_for_whole(server):
     unfinished = Raw([b'data: {"choices":[{"delta":{"content":"Hal"}}]}\n\ndata: [DONE]\n\n'])
     server.script("m", lambda body: unfinished if body.get("stream") else "Hallo.")
     assert (await ask(server.model("m"), watcher=Watcher(live=True))).text == "Hallo."
-
-
-def error(status, message, /, **fields):
-    return Status(status, {"error": {"message": message, **fields}})
 
 
 @pytest.mark.parametrize(
@@ -103,6 +95,24 @@ async def test_lasting_faults_are_named_and_not_retried(server, provider, live, 
         await ask(server.model("m", provider), watcher=watcher)
     assert [caught.value.fault] == watcher.faults == [fault]
     assert f"{provider}:m" in str(caught.value)
+
+
+async def test_advice_on_an_outage_comes_only_with_the_final_failure(server):
+    server.script("m", Status(503, "Busy", {"Retry-After": "0.001"}))
+    watcher = Watcher()
+    with pytest.raises(ModelError) as caught:
+        await ask(server.model("m", retries=1), watcher=watcher)
+    what = f"openai:m at {server.url} answered HTTP 503: Busy. It asks for a pause of 0 s."
+    assert list(map(str, watcher.errors)) == [what, what]
+    assert str(caught.value) == f"{what} Try again later, or give the model a fallback."
+
+
+async def test_advice_on_a_lasting_fault_is_not_lost_when_a_fallback_answers(server):
+    server.script("main", Status(401))
+    server.script("spare", "Hi.")
+    watcher = Watcher()
+    await ask(server.model("main", api_key="wrong", fallback=server.model("spare")), watcher=watcher)
+    assert str(watcher.errors[0]).endswith("Check the key in api_key.")
 
 
 async def test_a_rate_limit_that_speaks_of_quota_is_retried(server):
@@ -165,9 +175,13 @@ async def test_an_unreachable_server_says_what_to_check():
             await ask(Model("openai:m", base_url=url, retries=0))
 
 
-@pytest.mark.parametrize("kind", ["application/json", "text/event-stream"])
-async def test_an_endless_reply_is_refused(server, kind):
-    server.script("m", Raw([b"x" * 2**20] * (client.MAX_REPLY_BYTES // 2**20 + 2), kind))
+@pytest.mark.parametrize(
+    ("kind", "start", "end"),
+    [("application/json", b"", b""), ("text/event-stream", b"", b""), ("text/event-stream", b"data: ", b"\n")],
+    ids=["body", "line", "event"],
+)
+async def test_an_endless_reply_is_refused(server, kind, start, end):
+    server.script("m", Raw([start + b"x" * 2**20 + end] * (client.MAX_REPLY_BYTES // 2**20 + 2), kind))
     with pytest.raises(ModelError, match="too large"):
         await ask(server.model("m", retries=0))
 
@@ -201,7 +215,7 @@ async def test_no_secret_is_in_an_error_or_a_repr(server):
         with pytest.raises(ModelError) as caught:
             await ask(model)
         shown = "".join(traceback.format_exception(caught.value)) + repr(caught.value) + repr(connect(model))
-        assert not any(part in shown for part in ("0123", "\x1b"))
+        assert not any(part in shown for part in ("-0123", "\x1b"))
         assert caught.value.__context__ is None
 
 

@@ -3,14 +3,12 @@
 import json
 
 import pytest
+from models.common import SERVER, TINY
 from support.calling import PICK, WEATHER, Watcher, answered, ask, prompt
 
 from moot.core.errors import ModelError
 from moot.core.model import Model
 from moot.models.local import serve
-
-TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SERVER = {"context": 1024, "threads": 1}
 
 
 @pytest.fixture

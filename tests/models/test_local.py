@@ -11,17 +11,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import aiohttp
 import gguf
 import pytest
+from models.common import SERVER, TINY, post
 
 from moot.core.errors import ModelError
 from moot.models.local import serve, sources
 from moot.models.local.choose import gguf_files
 from moot.models.local.progress import Progress
 
-TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SERVER = {"context": 1024, "threads": 1}
 FRANCE = [{"role": "user", "content": "What is the capital of France?"}]
 SERVE = "import asyncio, sys; from moot.models.local import serve; served = asyncio.run(serve(sys.argv[1], {}))\n"
 BLOB = bytes(range(256)) * 20_000
@@ -89,15 +87,10 @@ def fetch(name):
     return sources.resolve(name, "", Progress())
 
 
-async def post(served, route="v1/chat/completions", **body):
-    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {served.api_key}"}) as session:
-        url = served.base_url.removesuffix("v1") + route
-        return await (await session.post(url, json={**served.request_options, **body})).json()
-
-
 async def capital(name, **options):
     served = await serve(name, {**SERVER, "temperature": 0, "max_tokens": 12, **options})
-    return served, (await post(served, messages=FRANCE))["choices"][0]["message"]["content"]
+    reply = await post(served, "v1/chat/completions", messages=FRANCE, **served.request_options)
+    return served, reply["choices"][0]["message"]["content"]
 
 
 def python(code, *args):

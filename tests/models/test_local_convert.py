@@ -2,9 +2,9 @@
 
 import json
 
-import aiohttp
 import numpy as np
 import pytest
+from models.common import post
 
 from moot.core.errors import ModelError
 from moot.models.local import serve
@@ -22,6 +22,7 @@ TOKENIZER = {
         "merges": ["b c", "a b", "▁ a"],
     },
 }
+SMALL = {"context": 256, "threads": 1}
 LLAMA3 = {
     "rope_type": "llama3",
     "factor": 8,
@@ -116,12 +117,6 @@ def predict(weights, tokens, scaling):
     return logits - np.log(np.exp(logits).sum())
 
 
-async def post(folder, route, **body):
-    served = await serve(str(folder), {"context": 256, "threads": 1})
-    async with aiohttp.ClientSession(headers={"Authorization": f"Bearer {served.api_key}"}) as session:
-        return await (await session.post(served.base_url.removesuffix("v1") + route, json=body)).json()
-
-
 @pytest.mark.parametrize(
     ("dtype", "shards", "tied", "scaling"),
     [("F32", 1, True, None), ("F16", 3, False, {"type": "linear", "factor": 4}), ("BF16", 2, False, LLAMA3)],
@@ -129,8 +124,9 @@ async def post(folder, route, **body):
 async def test_a_converted_model_predicts_what_its_weights_say(tmp_path, dtype, shards, tied, scaling):
     weights = save_model(tmp_path / "m", dtype, shards, tie_word_embeddings=tied, rope_scaling=scaling)
     tokens = list(range(40, 100, 2))
+    served = await serve(str(tmp_path / "m"), SMALL)
     plain_text = 'root ::= "a"'
-    reply = await post(tmp_path / "m", "completion", prompt=tokens, n_predict=1, n_probs=20, grammar=plain_text)
+    reply = await post(served, "completion", prompt=tokens, n_predict=1, n_probs=20, grammar=plain_text)
     top = reply["completion_probabilities"][0]["top_logprobs"]
     expected = predict(weights, tokens, scaling)[[entry["id"] for entry in top]].tolist()
     assert [entry["logprob"] for entry in top] == pytest.approx(expected, abs=0.02)
@@ -138,7 +134,7 @@ async def test_a_converted_model_predicts_what_its_weights_say(tmp_path, dtype, 
 
 async def test_sentencepiece_merges_in_the_order_given_and_falls_back_to_bytes(tmp_path):
     save_model(tmp_path / "m")
-    reply = await post(tmp_path / "m", "tokenize", content="abc é")
+    reply = await post(await serve(str(tmp_path / "m"), SMALL), "tokenize", content="abc é")
     assert [PIECES[n] for n in reply["tokens"]] == ["▁a", "bc", "▁", "<0xC3>", "<0xA9>"]
 
 

@@ -3,15 +3,12 @@
 import json
 
 import pytest
+from models.common import error
 from support.calling import Watcher, ask
 from support.server import Status
 
 from moot.core.errors import ModelError
 from moot.models import retrying
-
-
-def error(status, message="No.", /, **fields):
-    return Status(status, {"error": {"message": message, **fields}})
 
 
 def google(message, *details, headers=None):

@@ -1,6 +1,7 @@
 """What comes back from a model that is working."""
 
 import json
+from contextlib import nullcontext
 
 import pytest
 from support.calling import PICK, WEATHER, Watcher, answered, ask, prompt
@@ -8,6 +9,7 @@ from support.server import Calls, Raw, Say, Status
 
 from moot.core.errors import ModelError
 from moot.core.ports import Usage
+from moot.models import sse
 
 
 def events(*values):
@@ -69,6 +71,25 @@ async def test_a_stream_split_anywhere_with_comments_and_crlf(server):
     stream += events({"choices": [{"finish_reason": None, "content_filter_results": {}}]})[0]
     server.script("m", Raw([bytes([byte]) for byte in stream.replace(b"\n", b"\r\n")]))
     assert (await ask(server.model("m"), watcher=Watcher(live=True))).text == "aé"
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
+@pytest.mark.parametrize("size", [1, 7, 10_000])
+async def test_an_events_data_may_span_lines(server, line_end, size):
+    spread = [json.dumps(value, indent=1).encode() for value in (delta(content="a\nb"), delta("stop", content="c"))]
+    stream = b"\n\n".join(b"data: " + one.replace(b"\n", b"\n: comment\ndata:") for one in spread)
+    stream = stream.replace(b"\n", line_end)
+    reader = sse.Events()
+    pieces = [stream[at : at + size] for at in range(0, len(stream), size)]
+    assert [event for piece in (*pieces, b"") for event in reader.feed(piece)] == spread
+    server.script("m", Raw([stream]))
+    assert (await ask(server.model("m", retries=0), watcher=Watcher(live=True))).text == "a\nbc"
+
+
+def test_events_with_no_blank_line_after_them_are_not_kept_waiting():
+    reader = sse.Events()
+    assert reader.feed(b'data: {"n": 1}\ndata: {"n": 2}\n') == [b'{"n": 1}', b'{"n": 2}']
+    assert reader.feed(b"data: [DONE]\n") == [b"[DONE]"]
 
 
 async def test_a_server_that_ignores_the_wish_to_stream(server):
@@ -155,13 +176,17 @@ async def test_a_refused_schema_is_dropped_and_remembered(server, provider, refu
     assert [error is None for error in watcher.errors] == [False, True, True]
 
 
-@pytest.mark.parametrize("replies", [[Status(400, "Invalid schema for response_format"), "ok"], [Status(400)]])
-async def test_one_bad_schema_or_request_does_not_turn_schemas_off(server, replies):
+@pytest.mark.parametrize(
+    ("replies", "outcome"),
+    [
+        ([Status(400, "Invalid schema for response_format"), "ok"], nullcontext()),
+        ([Status(400)], pytest.raises(ModelError, match="HTTP 400")),
+    ],
+)
+async def test_one_bad_schema_or_request_does_not_turn_schemas_off(server, replies, outcome):
     server.script("m", *replies)
-    try:
+    with outcome:
         await ask(server.model("m"), prompt(schema=PICK))
-    except ModelError as error:
-        assert error.fault == "request"
     server.script("m", "ok")
     await ask(server.model("m"), prompt(schema=PICK))
     assert ["response_format" in body for body in server.requests] == [True, False, True]

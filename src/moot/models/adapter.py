@@ -116,7 +116,7 @@ class Adapter:
         if fault is None and isinstance(error, exceptions.ModelHTTPError):
             fault = Rejection(error.status_code, str(error.body).encode(errors="replace")).fault
         fault = fault or "outage"
-        failure = Failure(fault, f"{self._model.label} failed: {redact(str(error), self._secrets)}. {ADVICE[fault]}")
+        failure = Failure(fault, f"{self._model.label} failed: {redact(str(error), self._secrets)}.", ADVICE[fault])
         failure.wait = getattr(error, "retry_after", None)
         return failure
 

@@ -106,7 +106,7 @@ class Client:
         while True:
             data = await connection.read()
             size += len(data)
-            if size > MAX_STREAM_BYTES or len(stream.unfinished) > MAX_REPLY_BYTES:
+            if size > MAX_STREAM_BYTES or stream.held > MAX_REPLY_BYTES:
                 raise Broken("a reply too large to be real")
             events = stream.feed(data)
             for event in events:
@@ -121,11 +121,12 @@ class Client:
         advice = self._endpoint.key_advice if fault == "key" else ""
         if 300 <= status < 400:
             advice = "moot follows no redirect, since it would carry the key: set base_url to the final address."
-        elif rejection.wait and fault == "outage":
-            advice = f"It asks for a pause of {rejection.wait:.0f} s. {ADVICE[fault]}"
         said = redact(rejection.message, self._secrets).rstrip(". ")
         what = "reported an error" if status == 200 else f"answered HTTP {status}"
-        failure = self._failure(fault, f"{what}: {said}" if said else what, advice)
+        what += f": {said}" if said else ""
+        if rejection.wait and fault == "outage":
+            what += f". It asks for a pause of {rejection.wait:.0f} s"
+        failure = self._failure(fault, what, advice)
         failure.wait = rejection.wait
         if feature := _refused_feature(rejection, wire.optional(call) - call.without):
             call.without |= {feature}
@@ -145,7 +146,7 @@ class Client:
         return self._failure("outage", "dropped the connection before its reply was whole")
 
     def _failure(self, fault: Fault, what: str, advice: str = "") -> Failure:
-        return Failure(fault, f"{self._model.label} at {self.address} {what}. {advice or ADVICE[fault]}")
+        return Failure(fault, f"{self._model.label} at {self.address} {what}.", advice or ADVICE[fault])
 
 
 class LocalClient:

@@ -57,6 +57,14 @@ class Failure(ModelError):
     silent = False  # it timed out
     mended = False  # the next attempt will leave out what was refused, so it need not wait or count as a retry
 
+    def __init__(self, fault: Fault, what: str, advice: str = "") -> None:
+        super().__init__(fault, f"{what} {advice}" if advice else what)
+        self._what = what
+
+    def as_attempt(self) -> ModelError:
+        """For the log. Advice on what moot may yet get past is kept for the error that ends the call."""
+        return ModelError(self.fault, self._what) if self.fault == "outage" or self.mended else self
+
     def __reduce__(self) -> tuple[Any, ...]:
         return ModelError, (self.fault, str(self))
 

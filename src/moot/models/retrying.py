@@ -115,7 +115,8 @@ class Link:
                 cool(self.standing, seconds, None)  # before those in the queue are let in
         if error is None and reply.refusal is not None:
             error = Failure("filter", f"{self.label} declined to answer ({reply.refusal}). Reword the request.")
-        await observer.attempt(self.label, _usage(reply, call, price), seconds, error)
+        told = error.as_attempt() if isinstance(error, Failure) else error
+        await observer.attempt(self.label, _usage(reply, call, price), seconds, told)
         if error:
             return error, seconds
         self.standing.without |= {feature for feature in call.without if not feature.startswith("this ")}

@@ -17,6 +17,7 @@ from typing import Any
 from huggingface_hub import constants, get_session, get_token, hf_hub_url
 
 from moot.core.errors import ModelError
+from moot.models.faults import Failure
 from moot.models.local.progress import Advance
 
 _CHUNK = 1 << 20
@@ -70,7 +71,7 @@ def download(file: File, folder: Path, advance: Advance) -> None:
                 advance(len(chunk))
     if target.stat().st_size != file.size or file.sha256 not in ("", digest.hexdigest()):
         target.unlink()
-        raise ModelError("outage", f"{file.name} from {file.repo} arrived damaged. Run again to fetch it afresh.")
+        raise Failure("outage", f"{file.name} from {file.repo} arrived damaged.", "Run again to fetch it afresh.")
 
 
 def _chunks(file: File, start: int) -> Iterator[bytes]:
@@ -99,10 +100,10 @@ def _get(repo: str, url: str, headers: dict[str, str]) -> Iterator[Any]:
         raise
     except Exception as error:
         # The library's HTTP client varies by version, and its messages may quote a URL or header with a secret.
-        raise ModelError(
+        raise Failure(
             "outage",
-            f"Cannot download {repo} from the Hugging Face hub ({type(error).__name__}). Check the network, "
-            "HF_ENDPOINT and HF_HUB_OFFLINE, then run again: the download goes on where it stopped.",
+            f"Cannot download {repo} from the Hugging Face hub ({type(error).__name__}).",
+            "Check the network, HF_ENDPOINT and HF_HUB_OFFLINE, then run again: the download goes on where it stopped.",
         ) from None
 
 
@@ -114,4 +115,4 @@ def _check_status(repo: str, status: int) -> None:
             "Check the name. For a private or gated model, accept its terms and set HF_TOKEN.",
         )
     if status >= 300:
-        raise ModelError("outage", f"The Hugging Face hub answered HTTP {status} for {repo}. Try again later.")
+        raise Failure("outage", f"The Hugging Face hub answered HTTP {status} for {repo}.", "Try again later.")
