@@ -75,6 +75,12 @@ def test_a_file_that_cannot_be_imported_gets_a_plain_message(content, message):
     assert not Path("out").exists()
 
 
+def test_a_python_program_is_pointed_to_exec():
+    Path("my old.py").write_text("import autogen\n")
+    assert "moot exec 'my old.py'" in moot("import", "my old.py", status=2)
+    assert "no such file" in moot("import", "gone.py", status=2)
+
+
 def test_paths_that_do_not_work():
     Path("in").write_text(FLOW)
     assert "no such file" in moot("import", "gone", status=2)

@@ -58,6 +58,13 @@ def test_a_providers_own_address_keeps_its_usual_key():
     assert file["models"]["a"] == {"provider": "openai", "name": "a"}
 
 
+def test_a_provider_that_speaks_openais_protocol_gets_its_own_address_and_key():
+    document = flow(agent("a"))
+    document["data"]["models"][1]["data"] = {"apiType": "cerebras"}
+    model = converted(document)[0]["models"]["a"]
+    assert (model["base_url"], model["api_key_env"]) == ("https://api.cerebras.ai/v1", "CEREBRAS_API_KEY")
+
+
 async def test_code_gets_its_secrets_from_the_environment(server, team_of, monkeypatch):
     monkeypatch.setenv("IMPORTED_API_KEY", "from-code")
     monkeypatch.setenv("IMPORTED_DB_PASSWORD", "from-context")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -32,6 +33,9 @@ def import_(path: str, output: str, picked: str | None, force: bool) -> None:
     try:
         teams = importers.convert(_read(path), picked)
     except InputError as error:
+        if path.lower().endswith(".py") and os.path.isfile(path):  # noqa: PTH113 (never raises)
+            run = hints.command("exec", path)
+            raise InputError(f"{path} is a Python program, not an exported team; to run it on moot: {run}") from None
         raise InputError(f"{path}: {error}") from None
     folders = [Path(output, slug(one.name) if len(teams) > 1 else "") for one in teams]
     placed = list(zip(teams, folders, strict=True))
