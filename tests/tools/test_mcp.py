@@ -9,12 +9,14 @@ from pathlib import Path
 
 import pytest
 from support.teams import agent, team_of
+from support.waiting import until
 
 from moot import MCP, Approve, MootError
 from moot.core.ports import ToolCall
 from moot.testing import call
 
 SERVER = [sys.executable, str(Path(__file__).with_name("mcp_server.py"))]
+ENDINGS = ["team.run_sync('Go.')", "asyncio.run(team.run('Go.'))"]
 # Tests share a loop, and so a server.
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -144,8 +146,7 @@ async def test_a_server_that_dies_in_a_call_is_started_again_and_the_call_is_not
 async def test_a_server_that_dies_between_calls_costs_no_call():
     (before,) = await results(shop(), call("pid"))
     os.kill(int(before), signal.SIGKILL)
-    while alive(before):
-        await asyncio.sleep(0.05)
+    await until(lambda: not alive(before))
     await asyncio.sleep(0.05)
     (after,) = await results(shop(), call("pid"))
     assert before != after and alive(after)
@@ -236,13 +237,12 @@ except moot.MootError as error:
 
 
 async def test_a_program_ends_quietly_and_leaves_no_server():
-    endings = ["team.run_sync('Go.')", "asyncio.run(team.run('Go.'))"]
-    for done in await asyncio.gather(*(program(ending, "stubborn") for ending in endings)):
+    for done in await asyncio.gather(*(program(ending, "stubborn") for ending in ENDINGS)):
         assert (done.returncode, done.stderr) == (0, "")
         assert not alive(done.stdout)
 
 
-@pytest.mark.parametrize("ending", ["team.run_sync('Go.')", "asyncio.run(team.run('Go.'))"])
+@pytest.mark.parametrize("ending", ENDINGS)
 async def test_ctrl_c_while_a_server_starts_leaves_no_server(ending, tmp_path):
     mark = tmp_path / "pid"
     silent = [

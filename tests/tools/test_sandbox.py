@@ -6,11 +6,13 @@ import uuid
 from pathlib import Path
 
 import pytest
+from support.waiting import until
 
 from moot import Executor, Function, InputError, Manager, Team
 from moot.tools.sandbox import chat_folder, require, run_blocks, runnable
 
 BOX = Executor(sandbox="bubblewrap")
+COUNT = "```sh\necho x >> log; wc -l < log\n```"
 both = pytest.mark.parametrize("sandbox", ["bubblewrap", "none"])
 
 
@@ -32,10 +34,14 @@ def alive(mark):
     return mark in subprocess.run(["ps", "-Aww", "-o", "args"], capture_output=True, text=True).stdout
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.02)
+@pytest.fixture(autouse=True)
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
+
+
+def box_team():
+    """With a store of its own."""
+    return Team([BOX], Manager(select="round_robin", max_turns=1))
 
 
 @both
@@ -44,36 +50,31 @@ async def test_blocks_run_in_order_up_to_the_first_failure(sandbox, tmp_path):
     assert await run_blocks(Executor(sandbox=sandbox), [*blocks, sh("echo never")], tmp_path) == (3, "7 é\nno\n")
 
 
-async def test_a_chat_keeps_its_own_private_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
-    team, task = Team([BOX], Manager(select="round_robin", max_turns=1)), "```sh\necho x >> log; wc -l < log\n```"
-    first = await team.run(task)
+async def test_a_chat_keeps_its_own_private_folder(tmp_path):
+    team = box_team()
+    first = await team.run(COUNT)
     assert first.last.text == "exitcode: 0 (execution succeeded)\n1"
-    assert (await team.run(task, chat=first.id)).last.text.endswith("\n2")
-    assert (await team.run(task)).last.text.endswith("\n1")
+    assert (await team.run(COUNT, chat=first.id)).last.text.endswith("\n2")
+    assert (await team.run(COUNT)).last.text.endswith("\n1")
     assert [folder.stat().st_mode & 0o777 for folder in (tmp_path / "work").iterdir()] == [0o700, 0o700]
     assert runnable(BOX).policy.timeout > BOX.timeout
 
 
-async def test_a_fork_has_its_own_copy_of_the_files(tmp_path, monkeypatch):
-    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
-    team, task = Team([BOX], Manager(select="round_robin", max_turns=1)), "```sh\necho x >> log; wc -l < log\n```"
-    original = await team.run(task)
+async def test_a_fork_has_its_own_copy_of_the_files():
+    team = box_team()
+    original = await team.run(COUNT)
     for chat in await team.fork(original, 2), original:
-        assert (await team.run(task, chat=chat)).last.text.endswith("\n2")
+        assert (await team.run(COUNT, chat=chat)).last.text.endswith("\n2")
 
 
-async def test_the_same_failure_again_is_a_stall(tmp_path, monkeypatch):
-    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
+async def test_the_same_failure_again_is_a_stall():
     coder = Function("coder", lambda chat: "```python\nimport nope\n```")
     assert (await Team([coder, BOX], Manager(select="round_robin")).run("Go.")).stop.reason == "stalled"
 
 
-async def test_a_reused_id_starts_in_a_clean_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("MOOT_CACHE", str(tmp_path))
+async def test_a_reused_id_starts_in_a_clean_folder():
     for _ in range(2):
-        team = Team([BOX], Manager(select="round_robin", max_turns=1))  # with a store of its own
-        chat = await team.run("```sh\necho x >> log\n```", id="same")
+        chat = await box_team().run(COUNT, id="same")
         assert (chat_folder(chat) / "log").read_text() == "x\n"
 
 
