@@ -1,7 +1,22 @@
+"""Waiting for a condition to hold. Both return its value, and fail the test if the time runs out."""
+
 import asyncio
+import inspect
+import time
 
 
-async def until(condition):
-    async with asyncio.timeout(20):
-        while not condition():
-            await asyncio.sleep(0.01)
+async def until(condition, seconds=30):
+    """The condition may be async."""
+    deadline = time.monotonic() + seconds
+    while not (found := await asked if inspect.isawaitable(asked := condition()) else asked):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        await asyncio.sleep(0.01)
+    return found
+
+
+def block_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return found
