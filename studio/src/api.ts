@@ -2,8 +2,6 @@
 import { token } from "./token";
 import type * as T from "./types";
 
-export type * from "./types";
-
 /** `status` is 0, and `code` "unreachable", when the server gave no answer. */
 export class ApiError extends Error {
   constructor(
@@ -68,6 +66,10 @@ function query(filter: object): string {
   return new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
 }
 
+/** A request that is sent again under the same id takes effect only once. */
+export const newId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(6)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
 export const api = {
   session: () => get<T.Session>("api/session"),
 
@@ -77,7 +79,6 @@ export const api = {
   /** A null `version` creates the file. */
   saveTeam: (file: string, text: string, version: string | null) =>
     json<T.TeamFile>("PUT", team(file), { body: { text, version } }),
-  schema: () => get<Record<string, unknown>>("api/schema"),
   examples: async () => (await get<{ examples: T.Example[] }>("api/examples")).examples,
   copyExample: (id: string) => post<{ file: string }>(`api/examples/${encodeURIComponent(id)}`),
   importFile: async (file: Blob) => (await post<{ teams: T.Imported[] }>("api/import", file)).teams,
@@ -85,7 +86,8 @@ export const api = {
   chats: async (filter: T.ChatFilter = {}, signal?: AbortSignal) =>
     (await get<{ chats: T.Summary[] }>(`api/chats?${query(filter)}`, signal)).chats,
   start: (body: T.NewChat) => post("api/chats", body),
-  chat: (id: string, signal?: AbortSignal) => get<T.ChatResult>(chat(id), signal),
+  queued: async (id: string, signal?: AbortSignal) =>
+    (await get<{ queued?: T.Queued[] }>(chat(id), signal)).queued ?? [],
   deleteChat: async (id: string) => void (await request("DELETE", chat(id))),
   chatTeam: (id: string) => get<{ file: string; name: string; changed: boolean }>(`${chat(id)}/team`),
   /** Opens the stream of server-sent events, after the logged event at position `after` if one is given. */
@@ -94,14 +96,14 @@ export const api = {
       signal,
       headers: after === undefined ? {} : { "Last-Event-ID": String(after) },
     }),
-  send: (id: string, body: { text: string; speaker?: string; interrupt?: boolean; id?: string }) =>
+  send: (id: string, body: { text: string; speaker: string; interrupt: boolean; wait?: number; id: string }) =>
     post(`${chat(id)}/messages`, body),
-  pick: (id: string, speaker: string) => post(`${chat(id)}/pick`, { speaker }),
+  pick: (id: string, wait: number, speaker: string) => post(`${chat(id)}/pick`, { wait, speaker }),
   approve: (id: string, wait: number) => post(`${chat(id)}/approve`, { wait }),
-  refuse: (id: string, wait: number, why?: string) => post(`${chat(id)}/refuse`, { wait, why }),
+  refuse: (id: string, wait: number, why: string) => post(`${chat(id)}/refuse`, { wait, why }),
   cancel: (id: string) => post(`${chat(id)}/cancel`),
   resume: (id: string) => post(`${chat(id)}/resume`),
-  fork: (id: string, body: { at: number; speaker?: string; id?: string }) => post(`${chat(id)}/fork`, body),
+  fork: (id: string, body: { at: number; speaker: string }) => post(`${chat(id)}/fork`, body),
   correct: (id: string, turn: number, speaker: string) =>
     post<{ cases: string; taught: boolean }>(`${chat(id)}/corrections`, { turn, speaker }),
   html: async (id: string) => (await request("GET", `${chat(id)}/html`)).blob(),

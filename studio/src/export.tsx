@@ -1,14 +1,15 @@
 // The script of an exported chat: the studio's own transcript, read-only, over the events in the page.
 
-import { render, type ComponentChildren } from "preact";
+import { type ComponentChildren, render } from "preact";
 import { useMemo } from "preact/hooks";
-import { Logo, Toasts } from "./ui";
-import { Conversation, useWide } from "./chat/Conversation";
-import { EntryList, Nested } from "./chat/EntryList";
-import type { ChatEvent } from "./chat/events";
-import { Chat } from "./chat/fold";
-import { Heading } from "./chat/Heading";
-import { ViewerContext, type Viewer } from "./chat/viewer";
+import type { ChatEvent } from "./chat/log/events";
+import { Chat } from "./chat/log/fold";
+import { Conversation } from "./chat/view/Conversation";
+import { EntryList, Nested } from "./chat/view/EntryList";
+import { Heading } from "./chat/view/Heading";
+import { type Viewer, ViewerContext } from "./chat/view/viewer";
+import { Logo, Toasts, useWide } from "./ui";
+import "./export.css";
 
 interface Kept {
   events: ChatEvent[];

@@ -1,9 +1,9 @@
 import { render } from "preact";
-import "./ui";
-import "./ui/font.css";
 import { App } from "./frame/App";
 import { applyTheme } from "./frame/ThemeMenu";
 import { adoptToken } from "./token";
+import "./ui";
+import "./ui/font.css";
 
 applyTheme();
 adoptToken();

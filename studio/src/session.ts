@@ -3,7 +3,7 @@ import { useContext } from "preact/hooks";
 import type { Session } from "./types";
 
 export const SessionContext = createContext<Session>({
-  role: "app",
+  role: "run",
   editing: false,
   version: "",
   folder: "",

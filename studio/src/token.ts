@@ -1,5 +1,5 @@
 /** The access token: it arrives in the sign-in link, and is kept in this browser. */
-import { stored } from "./ui/stored";
+import { stored } from "./stored";
 
 export const token = stored("token");
 

@@ -1,7 +1,7 @@
 /** The shapes that the server sends. */
 
 export interface Session {
-  role: "owner" | "app";
+  role: "main" | "run";
   editing: boolean;
   version: string;
   folder: string;
@@ -23,9 +23,9 @@ export interface TeamEntry {
   errors: number;
 }
 
-export type Reach = "usual" | "unusual" | "never";
+type Reach = "usual" | "unusual" | "never";
 
-export interface RoutingNode {
+interface RoutingNode {
   id: string;
   name: string;
   kind: string;
@@ -111,7 +111,7 @@ export interface Summary {
   tokens: number;
   usd: number | null;
   dry_run: boolean;
-  created: number;
+  forked_from: string | null;
   updated: number;
 }
 
@@ -120,20 +120,13 @@ export interface Usage {
   calls?: number;
   input_tokens?: number;
   output_tokens?: number;
-  cached_tokens?: number;
   usd?: number | null;
 }
 
-export interface ChatResult {
-  id: string;
-  status: Status;
-  complete: boolean;
-  stop: { reason: Reason; detail: string } | null;
-  answer: string | null;
-  variables: Record<string, unknown>;
-  waiting: { on: string; for: string; why: string; number: number; candidates: string[] } | null;
-  messages: { turn: number; speaker: string; text: string }[];
-  usage: Usage & { manager: Usage; members: Record<string, Usage> };
+/** A message that was sent mid-turn, and is not yet in the transcript. */
+export interface Queued {
+  speaker: string;
+  text: string;
 }
 
 export interface NewChat {
@@ -143,7 +136,6 @@ export interface NewChat {
   variables?: Record<string, unknown>;
   dry_run?: boolean;
   model?: string;
-  max_wait?: number;
 }
 
 export interface ChatFilter {

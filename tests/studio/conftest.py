@@ -6,6 +6,7 @@ def test_it(page, axe, faults):
     axe(page)
 """
 
+import functools
 import re
 import shutil
 from pathlib import Path
@@ -16,7 +17,9 @@ from playwright.sync_api import expect, sync_playwright
 from support.server import Server
 from support.serving import Serving
 
-from .chatting import write_teams
+from .editing import TEAM
+from .pages import settle, visit
+from .teams import write_team, write_teams
 
 AXE = Path(__file__).parents[2] / "studio/node_modules/axe-core/axe.min.js"
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
@@ -144,6 +147,26 @@ def read_only(serving_read_only):
 @pytest.fixture
 def chat_teams(moot, model):
     write_teams(moot.folder, model)
+
+
+@pytest.fixture
+def add_team(moot, model):
+    return functools.partial(write_team, moot.folder, model)
+
+
+@pytest.fixture
+def open_team(page, moot):
+    """`open_team(text)` shows a team in the editor, and gives its file."""
+
+    def opened(text=TEAM):
+        file = moot.folder / "team.yaml"
+        file.write_text(text, encoding="utf-8")
+        visit(page, moot, f"teams/{file.name}")
+        expect(page.get_by_role("heading", level=1)).to_be_visible()
+        settle(page)
+        return file
+
+    return opened
 
 
 @pytest.hookimpl(wrapper=True)

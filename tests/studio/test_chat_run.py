@@ -1,23 +1,21 @@
 """Running a chat in the browser, and answering what it asks."""
 
 import json
+import threading
 
 import pytest
 from playwright.sync_api import expect
 from support.server import Calls, Hang, Slow, Status
 from support.serving import until
 
-from .chatting import button, check_both_themes, sticks_out, turn, visit
+from .pages import PHONE, button, check_both_themes, ending, start_chat, sticks_out, turn, visit
+from .teams import held
 
 pytestmark = pytest.mark.usefixtures("chat_teams")
 
 
 def write(page, text):
     page.get_by_label("Message", exact=True).fill(text)
-
-
-def ending(page):
-    return page.get_by_role("article", name="The ending").last
 
 
 def open_run_panel(page, moot, file):
@@ -80,8 +78,8 @@ def test_a_refusal_reaches_the_member_and_long_numbers_are_not_rounded(page, moo
     model.script("triage", "Billing.")
     model.script("manager", "billing")
     model.script("billing", Calls(("refund", {"order": "A", "amount": 9007199254740993})), "Sorry.")
-    page.set_viewport_size({"width": 375, "height": 667})
-    visit(page, moot, f"chats/{moot.start('shop')}")
+    page.set_viewport_size(PHONE)
+    start_chat(page, moot, "shop")
     expect(page.get_by_role("group", name="The whole call")).to_contain_text("9007199254740993")
     assert sticks_out(page) == []
     page.get_by_placeholder("If not, say why").fill("Too much.")
@@ -93,7 +91,7 @@ def test_a_refusal_reaches_the_member_and_long_numbers_are_not_rounded(page, moo
 
 def test_a_person_picks_writes_interrupts_cancels_and_resumes(page, moot, model):
     model.script("writer", Hang("Once upon"))
-    visit(page, moot, f"chats/{moot.start('panel')}")
+    start_chat(page, moot, "panel")
     button(page, "nurse").click()
     expect(page.get_by_label("Write as")).to_have_value("nurse")
     write(page, "Rest and water.")
@@ -123,22 +121,55 @@ def test_a_person_picks_writes_interrupts_cancels_and_resumes(page, moot, model)
 def test_a_reload_mid_stream_misses_and_doubles_nothing(page, moot, model):
     model.script("writer", "First.")
     model.script("critic", Hang("one two three"))
-    visit(page, moot, f"chats/{moot.start('pair')}")
+    start_chat(page, moot, "pair")
     expect(page.locator(".md")).to_have_text(["Go.", "First.", "one two three"])
     page.reload()
     expect(page.locator(".md")).to_have_text(["Go.", "First.", "one two three"])
-    write(page, "Later.")
+
+
+def test_a_message_sent_mid_turn_is_queued_through_a_reload_until_it_joins(page, moot, model, axe):
+    done = threading.Event()
+    model.script("writer", held("A draft.", done))
+    start_chat(page, moot, "panel")
+    button(page, "writer").click()
+    expect(turn(page, 1, "writer")).to_contain_text("Thinking")
+    queue = page.get_by_role("region", name="Queued messages")
+    for text in ("Later.", "And <b>this</b>."):
+        write(page, text)
+        button(page, "Send").click()
+        expect(queue).to_contain_text(text)
+    page.reload()
+    expect(queue.get_by_role("listitem")).to_have_text(["user Later.", "user And <b>this</b>."])
+    axe(page)
+    done.set()
+    expect(page.locator(".md")).to_have_text(["Go.", "A draft.", "Later.", "And <b>this</b>."])
+    expect(queue).to_be_hidden()
+
+
+def test_a_reply_that_comes_too_late_answers_no_later_question(page, moot, model, faults):
+    faults.allow("status of 409")
+    model.script("triage", *(Calls(("transfer_to_user", {}), text=text) for text in ("Which order?", "Refund it?")))
+    chat = start_chat(page, moot, "shop")
+    expect(page.get_by_text("waiting for your reply")).to_be_visible()
+
+    def answered_elsewhere_first(route):
+        moot.http.post(f"/api/chats/{chat}/messages", json={"text": "A-17"}).raise_for_status()
+        until(lambda: len((now := moot.chat(chat))["messages"]) == 4 and now["waiting"])
+        route.continue_()
+
+    page.route("**/messages", answered_elsewhere_first)
+    write(page, "Yes, B-2")
     button(page, "Send").click()
-    expect(page.get_by_text("After this turn: Later.")).to_be_visible()
-    button(page, "Cancel the chat").click()
-    expect(page.get_by_text("After this turn")).to_be_hidden()
+    expect(page.get_by_role("alert")).to_contain_text("does not apply")
+    expect(page.get_by_label("Message", exact=True)).to_have_value("Yes, B-2")
+    assert moot.chat(chat)["messages"][-1]["text"] == "Refund it?"
 
 
 def test_a_reply_looks_the_same_while_it_streams_as_when_it_is_done(page, moot, model):
     text = "# Plan\n\nOne\ntwo\n\n1. a\n\n2. b\n\n```py\nx\n\n\ny\n```\n\nTitle\n===\n\n| a |\n|-|\n| 1 |\n\n> q\n\nEnd"
     model.script("writer", text)
     model.script("critic", Hang(text + " more"))
-    visit(page, moot, f"chats/{moot.start('panel')}")
+    start_chat(page, moot, "panel")
     button(page, "writer").click()
     expect(turn(page, 1, "writer")).to_contain_text("End")
     button(page, "critic").click()
@@ -173,20 +204,18 @@ def test_a_crash_loses_nothing_and_a_person_decides_on_a_cut_off_call(page, moot
 def test_a_stall_is_flagged(page, moot, model):
     model.script("writer", "The same again.")
     model.script("critic", "No change here.")
-    chat = moot.start("panel")
-    visit(page, moot, f"chats/{chat}")
+    start_chat(page, moot, "panel")
     for number, name in enumerate(["writer", "critic", "writer", "critic"], 1):
         button(page, name).click()
         expect(turn(page, number, name).locator(".md")).to_be_visible()
-        expect(turn(page, number, name)).to_contain_text("Nothing new" if number > 2 else ".")
+        expect(turn(page, number, name).get_by_text("Nothing new")).to_have_count(int(number > 2))
     expect(page.get_by_text("may be stalling: the last 2 messages")).to_be_visible()
 
 
 def test_the_view_follows_the_end_only_while_the_reader_is_there(page, moot, model):
     model.script("writer", "\n\n".join(f"Line {number}." for number in range(60)))
     model.script("critic", Slow("\n\n".join(f"Point {number}." for number in range(3000)), 0.05))
-    chat = moot.start("pair")
-    visit(page, moot, f"chats/{chat}")
+    chat = start_chat(page, moot, "pair")
     points = turn(page, 2, "critic").locator(".md p")
     expect(page.locator(".md-writing p").last).to_be_in_viewport()
     page.get_by_role("region", name="Transcript").press("Home")

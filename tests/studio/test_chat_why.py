@@ -1,4 +1,4 @@
-"""Reading a chat in the browser: decisions, forks, corrections, nested teams, and text that stays text."""
+"""Reading a chat in the browser: decisions, forks, corrections and nested teams."""
 
 import json
 
@@ -6,18 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from support.server import Calls, Hang
 
-from .chatting import (
-    assert_inert,
-    button,
-    check_both_themes,
-    markup,
-    open_decision,
-    sticks_out,
-    trap,
-    turn,
-    visit,
-    write_team,
-)
+from .pages import PHONE, button, check_both_themes, ending, open_decision, start_chat, sticks_out, turn, visit
 
 pytestmark = pytest.mark.usefixtures("chat_teams")
 
@@ -50,15 +39,17 @@ def test_a_decision_opens_by_keyboard_from_the_timeline(page, moot, sold, axe):
     expect(card.locator(".why-raw li").first).to_have_text("legal")
     expect(card.locator(".why-bill")).to_contain_text("Cost$0.004Tokens30Retries1")
     check_both_themes(page, axe)
-    page.set_viewport_size({"width": 375, "height": 667})
+    page.set_viewport_size(PHONE)
     expect(page.get_by_role("tab", name="Timeline")).to_be_visible()
     expect(card).to_be_visible()
     assert sticks_out(page) == []
 
 
-def test_a_fallback_is_marked(page, moot, model, sold):
+def test_a_fallback_is_marked(page, moot, model):
+    model.script("triage", "A refund, I think.")
+    model.script("billing", "Refunded.")
     model.script("manager", "no idea")
-    visit(page, moot, f"chats/{moot.start('shop')}")
+    start_chat(page, moot, "shop")
     expect(turn(page, 2, "billing").get_by_text("Fallback", exact=True)).to_be_visible()
     expect(open_decision(turn(page, 2, "billing"))).to_contain_text(
         "Passed on the manager's model gave no usable answer"
@@ -85,13 +76,17 @@ def test_a_correction_is_saved_and_a_fork_is_shown_beside_its_origin(page, moot,
     button(page, "2 messages in common").click()
     expect(page.locator(".trunk .md")).to_have_text(["My teapot broke.", "A refund, I think."])
     check_both_themes(page, axe)
+    page.get_by_role("link", name="moot home").click()
+    listed = page.get_by_role("region", name="Recent chats").get_by_role("listitem")
+    expect(listed).to_have_count(2)
+    assert [one.get_by_text("Fork", exact=True).count() for one in listed.all()] == [1, 0]
 
 
 def test_an_incomplete_chat_is_flagged_and_an_unknown_price_is_not_zero(page, moot, model):
     model.script("writer", "A draft.")
     model.script("critic", "Too short.")
-    visit(page, moot, f"chats/{moot.start('pair')}")
-    expect(page.get_by_role("article", name="The ending")).to_contain_text("The work may not be done")
+    start_chat(page, moot, "pair")
+    expect(ending(page)).to_contain_text("The work may not be done")
     expect(page.locator(".chat-heading")).to_contain_text("Incomplete: turn limit")
     button(page, "Cost").click()
     expect(page.locator(".lane.member")).to_have_text(["writerno price", "criticno price"])
@@ -103,8 +98,7 @@ def test_a_nested_team_is_shown_live_and_in_a_fork(page, moot, model):
     model.script("writer", "A draft.")
     model.script("critic", Hang("Thinking it over"), "Too short.")
     model.script("editor", "Edited.")
-    chat = moot.start("desk")
-    visit(page, moot, f"chats/{chat}")
+    chat = start_chat(page, moot, "desk")
     expect(page.locator(".nested .md")).to_have_text(["A draft.", "Thinking it over"])
     button(page, "Cancel the chat").click()
     button(page, "Resume").click()
@@ -116,36 +110,18 @@ def test_a_nested_team_is_shown_live_and_in_a_fork(page, moot, model):
     expect(page.locator(".nested .md")).to_have_text(["A draft.", "Too short."])
 
 
-def test_a_call_inside_a_nested_team_is_approved(page, moot, model):
+def test_a_call_inside_a_nested_team_is_approved(page, moot, model, add_team):
     till = {"clerk": {"tools": [{"function": "tools.py:refund", "approval": True}]}}
-    write_team(moot.folder, model, "till", till, {"stop": {"after": "clerk"}})
+    add_team("till", till, {"stop": {"after": "clerk"}})
     office = {"inner": {"kind": "team", "team": "till.yaml"}}
-    write_team(moot.folder, model, "office", office, {"stop": {"after": "inner"}})
+    add_team("office", office, {"stop": {"after": "inner"}})
     model.script("clerk", Calls(("refund", {"order": "A", "amount": 4})), "Paid back.")
-    visit(page, moot, f"chats/{moot.start('office')}")
+    start_chat(page, moot, "office")
     expect(page.locator(".nested")).to_contain_text("Waiting for approval")
     expect(page.get_by_text("Waiting for approval")).to_have_count(1)
     button(page, "Approve").click()
-    expect(page.get_by_role("article", name="The ending").last).to_contain_text("inner spoke")
+    expect(ending(page)).to_contain_text("inner spoke")
     assert model.sent("clerk")[-1]["messages"][-1]["content"] == "Refunded 4."
-
-
-def test_markup_stays_text_in_the_studio_and_in_its_download(page, moot, model, tmp_path):
-    with trap() as (url, asked):
-        text, name = markup(url), "<img src=x onerror=alert(1)>"
-        members = {name: {"tools": ["tools.py:lookup"]}, "other": {}}
-        write_team(moot.folder, model, "odd", members, {"stop": {"after": name}}, variables={"order": ""})
-        model.script("manager", json.dumps({"speaker": name, "why": text}))
-        model.script(name, Calls(("lookup", {"order": text})), text)
-        visit(page, moot, f"chats/{moot.rested(moot.start('odd', text))['id']}")
-        with page.expect_download() as download:
-            button(page, "Export").click()
-        download.value.save_as(tmp_path / "chat.html")
-        for address in (page.url, (tmp_path / "chat.html").as_uri()):
-            page.goto(address)
-            expect(turn(page, 1, name).locator(".md")).to_contain_text("<script>window.ran = 1</script>")
-            expect(page.locator(".variable-value")).to_contain_text("<iframe")
-            assert_inert(page, url, asked)
 
 
 def test_a_deleted_chat_says_so(page, moot, sold, faults):

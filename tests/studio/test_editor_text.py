@@ -129,6 +129,28 @@ def test_a_removed_member_takes_along_the_rules_that_were_only_about_it(edit):
     assert all(comment in text for comment in ("# The heading.", "# both", "# The first rule.", "# two", "# The foot."))
 
 
+@pytest.mark.parametrize(
+    ("old", "kind", "new"),
+    [
+        ("Help.", "human", {"kind": "human", "description": "Help."}),
+        ({"instructions": "A", "description": "B", "handoffs": "end"}, "human", {"kind": "human", "description": "B"}),
+        (
+            {"tools": "t.py:f", "handoffs": "end", "x-a": 1},
+            "function",
+            {"kind": "function", "handoffs": "end", "x-a": 1},
+        ),
+        ({"function": "t.py:f"}, "agent", {}),
+        ({"kind": "executor", "timeout": 5, "on_error": "skip"}, "agent", {"on_error": "skip"}),
+        ({"instructions": "A", "window": 2}, "team", {"instructions": "A", "members": {"helper": {}}}),
+        ({"members": {"b": "B"}, "model": "local"}, "agent", {"model": "local"}),
+        ({"members": {"b": "B"}, "model": "local"}, "included", {"team": ""}),
+        ({"kind": "team", "team": "b.yaml"}, "team", {"members": {"helper": {}}}),
+    ],
+)
+def test_a_new_kind_keeps_only_the_settings_that_it_has(edit, old, kind, new):
+    assert load(edit(f"members:\n  a: {json.dumps(old)}\n", "setKind", "a", kind)) == {"members": {"a": new}}
+
+
 def test_members_in_a_list_stay_in_a_list(edit):
     text = "members:\n- name: a  # first\n  handoffs: b\n- {name: b}\n"
     assert edit(text, "renameMember", "b", "c") == text.replace(" b", " c")

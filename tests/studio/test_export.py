@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect
-from support.server import Server
 
 from moot import ChatError, Manager, Team, load
 
-from .chatting import button, check_both_themes, open_decision, sticks_out, turn, write_teams
+from .pages import PHONE, button, check_both_themes, open_decision, sticks_out, turn
+from .teams import write_teams
 
 WITHOUT_EXTRAS = (
     "import sys; sys.modules.update(fastapi=None, starlette=None, uvicorn=None); from moot.cli import main; main()"
@@ -51,20 +51,19 @@ def in_a_thread(job):
 
 
 @pytest.fixture(scope="module")
-def forked(tmp_path_factory):
+def forked(tmp_path_factory, model):
     """The page of a fork, whose nested team spoke before the fork was made."""
     folder = tmp_path_factory.mktemp("export")
-    with Server() as model:
-        write_teams(folder, model)
-        model.script("writer", "Un thé, 茶 🍵")
-        model.script("critic", "Too short.")
-        model.script("editor", "x" * 300 + "\n\n| a | b |\n|-|-|\n| " + "y" * 200 + " | 2 |")
+    write_teams(folder, model)
+    model.script("writer", "Un thé, 茶 🍵")
+    model.script("critic", "Too short.")
+    model.script("editor", "x" * 300 + "\n\n| a | b |\n|-|-|\n| " + "y" * 200 + " | 2 |")
 
-        async def run():
-            team = load(folder / "desk.yaml", store=folder / "chats.db")
-            await team.run(chat=await team.fork(await team.run("Write a note."), 2, id="fork"))
+    async def run():
+        team = load(folder / "desk.yaml", store=folder / "chats.db")
+        await team.run(chat=await team.fork(await team.run("Write a note."), 2, id="fork"))
 
-        in_a_thread(lambda: asyncio.run(run()))
+    in_a_thread(lambda: asyncio.run(run()))
     return export(folder / "chats.db", "fork")
 
 
@@ -86,7 +85,7 @@ def test_it_opens_from_a_file_read_only(page, forked, axe):
     expect(open_decision(turn(page, 2, "editor"))).to_contain_text("next in order")
     expect(page.get_by_role("textbox").or_(button(page, "Have someone else speak here"))).to_have_count(0)
     check_both_themes(page, axe)
-    page.set_viewport_size({"width": 375, "height": 667})
+    page.set_viewport_size(PHONE)
     expect(page.get_by_role("tab", name="Timeline")).to_be_visible()
     assert sticks_out(page) == []
 

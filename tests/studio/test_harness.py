@@ -2,6 +2,8 @@
 
 import pytest
 
+from .pages import sticks_out
+
 
 def test_errors_violations_and_other_origins_are_noticed(page, faults):
     page.set_content("""<script>console.error("logged"); throw new Error("thrown")</script>""")
@@ -20,3 +22,8 @@ def test_axe_notices_a_button_with_no_name(page, axe):
     page.set_content("<button></button>")
     with pytest.raises(AssertionError, match="button-name"):
         axe(page)
+
+
+def test_a_part_wider_than_the_window_is_noticed(page):
+    page.set_content("<main><p>fits</p><hr width=5000></main>")
+    assert sticks_out(page) == ['<hr width="5000">']

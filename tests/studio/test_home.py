@@ -7,21 +7,16 @@ from importers.exports import agent, assistant, flow, team, tool, uses
 from playwright.sync_api import expect
 from support.serving import RUN_TOKEN
 
-from .chatting import check_both_themes, settle
+from .pages import button, check_both_themes, settle
+from .teams import PAIR, write_team
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>bold</b>"
+ONE_TURN = {"select": "round_robin", "max_turns": 1}
 DROP = """([name, text]) => {
     const files = new DataTransfer()
     files.items.add(new File([text], name))
     return files
 }"""
-
-
-def write_team(moot, file, name, description="", **manager):
-    members = {who: {"instructions": "Help."} for who in ("writer", "critic")}
-    manager = {"select": "round_robin", **manager}
-    document = {"name": name, "description": description, "model": "openai:gpt-5-mini", "members": members}
-    (moot.folder / file).write_text(json.dumps({**document, "manager": manager}))
 
 
 def dry_run(moot, name, message):
@@ -46,8 +41,8 @@ def test_signing_in_and_out(page, moot, axe, faults):
     check_both_themes(page, axe)
     page.get_by_label("Link or token").fill(moot.link)
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Sign out").click()
-    page.get_by_role("dialog").get_by_role("button", name="Sign out").click()
+    button(page, "Sign out").click()
+    button(page.get_by_role("dialog"), "Sign out").click()
     page.reload()
     expect(page.get_by_role("heading", name="Sign in to moot")).to_be_visible()
     page.goto(moot.link)
@@ -61,18 +56,19 @@ def test_an_example_becomes_a_team(page, moot, axe):
     expect(example).to_be_visible()
     check_both_themes(page, axe)
     example.click()
+    expect(page.get_by_role("dialog")).to_contain_text("Something to ask")
     assert not list(moot.folder.iterdir())
-    page.get_by_role("button", name="Add to my teams").click()
+    button(page, "Add to my teams").click()
     expect(page).to_have_url(re.compile("#/teams/triage"))
     page.get_by_role("link", name="moot home").click()
     expect(teams(page)).to_contain_text(["triage"])
 
 
-def test_a_dropped_flow_is_imported_with_its_report(page, moot, axe):
+def test_a_dropped_flow_is_imported_with_its_report_and_its_opening_message(page, moot, axe):
     search = tool("web_search", "", toolType="predefined")
     document = flow(agent("greeter", tools=uses("web_search")), agent("seller"), tools=[search], method="round_robin")
     page.goto(moot.link)
-    expect(page.get_by_role("button", name="Import")).to_be_visible()
+    expect(button(page, "Import")).to_be_visible()
     settle(page)
     dragged = {"dataTransfer": page.evaluate_handle(DROP, ["shop.waldiez", json.dumps(document)])}
     page.dispatch_event("main", "dragenter", dragged)
@@ -85,6 +81,10 @@ def test_a_dropped_flow_is_imported_with_its_report(page, moot, axe):
     [imported] = moot.http.get("/api/teams").json()["teams"]
     assert imported["members"] == ["greeter", "seller", "user"]
     expect(page).to_have_url(f"{moot.url}/#/teams/{imported['file']}")
+    page.reload()
+    page.get_by_role("tab", name="Run").click()
+    button(page, "Try Begin.").click()
+    expect(page.get_by_label("First message")).to_have_value("Begin.")
 
 
 def test_files_are_imported_by_keyboard_and_a_bad_one_is_named(page, moot, faults):
@@ -93,7 +93,7 @@ def test_files_are_imported_by_keyboard_and_a_bad_one_is_named(page, moot, fault
     files = {"notes.json": "not a team", "pair.json": good}
     page.goto(moot.link)
     with page.expect_file_chooser() as chooser:
-        page.get_by_role("button", name="Import").press("Enter")
+        button(page, "Import").press("Enter")
     chooser.value.set_files([{"name": n, "mimeType": "text/plain", "buffer": t.encode()} for n, t in files.items()])
     expect(page.get_by_role("dialog", name="Imported 1 team").get_by_role("alert")).to_contain_text("notes.json")
     page.keyboard.press("Escape")
@@ -101,16 +101,16 @@ def test_files_are_imported_by_keyboard_and_a_bad_one_is_named(page, moot, fault
     expect(teams(page)).to_contain_text(["Pair"])
 
 
-def test_chats_are_flagged_searched_and_deleted(page, moot, axe):
-    write_team(moot, "poets.yaml", "poets", "Verse to order", stop={"after": "critic"})
-    write_team(moot, "cooks.yaml", "cooks", max_turns=1)
+def test_chats_are_flagged_searched_and_deleted(page, moot, add_team, axe):
+    add_team("poets", PAIR, {"select": "round_robin", "stop": {"after": "critic"}}, description="Verse to order")
+    add_team("cooks", PAIR, ONE_TURN)
     dry_run(moot, "cooks", "Plan a picnic")
     for number in range(9):
         dry_run(moot, "poets", f"Sonnet {number}")
     page.goto(moot.link)
     expect(chats(page)).to_have_count(8)
     expect(chats(page).first).to_contain_text(re.compile(r"Sonnet 8.*CompleteDry run"))
-    page.get_by_role("button", name="Show more chats").click()
+    button(page, "Show more chats").click()
     expect(chats(page).last).to_contain_text(re.compile("Plan a picnic.*Incomplete: turn limit"))
     check_both_themes(page, axe)
 
@@ -122,15 +122,15 @@ def test_chats_are_flagged_searched_and_deleted(page, moot, axe):
     expect(chats(page)).to_have_count(1)
 
     for answer, left in [("Cancel", 10), ("Delete", 9)]:
-        page.get_by_role("button", name="Delete chat").click()
-        page.get_by_role("dialog").get_by_role("button", name=answer).click()
+        button(page, "Delete chat").click()
+        button(page.get_by_role("dialog"), answer).click()
         expect(page.get_by_role("dialog")).to_have_count(0)
         assert len(moot.http.get("/api/chats").json()["chats"]) == left
     expect(chats(page)).to_have_count(0)
 
 
-def test_markup_stays_text_and_long_words_fit_a_phone(page, moot):
-    write_team(moot, "a #1&.yaml", MARKUP, MARKUP + "w" * 300, max_turns=1)
+def test_markup_stays_text_and_long_words_fit_a_phone(page, moot, add_team):
+    add_team(MARKUP, PAIR, ONE_TURN, description=MARKUP + "w" * 300, file="a #1&.yaml")
     dry_run(moot, MARKUP, MARKUP + "w" * 300)
     (moot.folder / "broken.yaml").write_text("members: {a: {modle: x}}")
     page.set_viewport_size({"width": 340, "height": 700})
@@ -139,7 +139,7 @@ def test_markup_stays_text_and_long_words_fit_a_phone(page, moot):
     expect(teams(page)).to_contain_text([MARKUP, "mistake"])
     expect(page.get_by_role("button", name="triage")).to_be_visible()
     assert page.locator("main").evaluate("(main) => main.scrollWidth <= innerWidth")
-    page.get_by_role("button", name="Delete chat").click()
+    button(page, "Delete chat").click()
     expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
     expect(page.locator("main :is(img, script, b)")).to_have_count(0)
     page.keyboard.press("Escape")
@@ -157,19 +157,19 @@ def test_the_theme_follows_the_system_until_one_is_chosen(page, moot):
     page.emulate_media(color_scheme="dark")
     assert is_dark()
     expect(page.get_by_role("link", name="New team")).to_be_visible()
-    page.get_by_role("button", name="Theme").press("Enter")
+    button(page, "Theme").press("Enter")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
-    expect(page.get_by_role("button", name="Theme")).to_be_focused()
+    expect(button(page, "Theme")).to_be_focused()
     page.goto(f"{moot.url}/#/no/such/%E0")
     page.reload()
     expect(page.get_by_text("There is no such page")).to_be_visible()
     assert not is_dark()
 
 
-def test_a_read_only_server_that_goes_away_and_comes_back(page, read_only, faults):
+def test_a_read_only_server_that_goes_away_and_comes_back(page, read_only, model, faults):
     faults.allow("ERR_CONNECTION")
-    write_team(read_only, "poets.yaml", "poets")
+    write_team(read_only.folder, model, "poets", PAIR, ONE_TURN)
     page.goto(read_only.link)
     expect(teams(page)).to_have_count(1)
     expect(page.get_by_text("Read-only")).to_be_visible()
@@ -182,16 +182,16 @@ def test_a_read_only_server_that_goes_away_and_comes_back(page, read_only, fault
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_page_outlives_a_token_that_stops_working(page, moot, faults):
+def test_a_page_outlives_a_token_that_stops_working(page, moot, add_team, faults):
     faults.allow("status of 401")
-    write_team(moot, "poets.yaml", "poets", max_turns=1)
+    add_team("poets", PAIR, ONE_TURN)
     dry_run(moot, "poets", "A poem for poets")
     page.goto(moot.link)
     with page.expect_response(re.compile("search=poets")):
         page.get_by_role("searchbox").fill("poets")
-    page.get_by_role("button", name="Delete chat").click()
+    button(page, "Delete chat").click()
     page.evaluate("localStorage.setItem('moot.token', 'stale'); document.dispatchEvent(new Event('visibilitychange'))")
     page.get_by_label("Link or token").fill(moot.token)
-    page.get_by_role("button", name="Sign in").click()
+    button(page, "Sign in").click()
     expect(page.get_by_role("searchbox")).to_have_value("poets")
     expect(chats(page)).to_have_count(1)

@@ -2,14 +2,16 @@ import { Download, Trash2 } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
 import { href, navigate, useTitle } from "../router";
-import { Button, Confirm, IconButton, toast, toastError } from "../ui";
-import { download, useTeamOf, type Team } from "./acting";
-import { Conversation, useWide } from "./Conversation";
+import { Button, IconButton, toastError, useWide } from "../ui";
+import { Absent } from "./Absent";
+import { DeleteChat } from "./DeleteChat";
 import { Dock } from "./Dock";
-import type { Started } from "./events";
 import { useFeed } from "./feed";
-import { Heading, titleOf } from "./Heading";
-import { Absent, Live } from "./Live";
+import { Live } from "./Live";
+import type { Started } from "./log/events";
+import { type Team, useTeamOf } from "./team";
+import { Conversation } from "./view/Conversation";
+import { Heading, titleOf } from "./view/Heading";
 
 function About({ started: { id, team: name, forked_from }, team }: { started: Started; team?: Team | null }) {
   return (
@@ -27,29 +29,10 @@ function About({ started: { id, team: name, forked_from }, team }: { started: St
   );
 }
 
-function Delete({ id }: { id: string }) {
-  const [asking, setAsking] = useState(false);
-  async function remove() {
-    setAsking(false);
-    await api.deleteChat(id);
-    toast("The chat was deleted.");
-    navigate(href.home, { replace: true });
-  }
-  return (
-    <>
-      <IconButton icon={Trash2} label="Delete the chat" onClick={() => setAsking(true)} />
-      {asking && (
-        <Confirm
-          title="Delete this chat?"
-          action="Delete"
-          onClose={() => setAsking(false)}
-          onConfirm={() => remove().catch(toastError)}
-        >
-          Its messages and decisions will be gone for good.
-        </Confirm>
-      )}
-    </>
-  );
+async function download(id: string): Promise<void> {
+  const url = URL.createObjectURL(await api.html(id));
+  Object.assign(document.createElement("a"), { href: url, download: `chat-${id}.html` }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
 }
 
 export function ChatPage({ id }: { id: string }) {
@@ -57,6 +40,7 @@ export function ChatPage({ id }: { id: string }) {
   const { chat } = feed;
   const team = useTeamOf(id, feed);
   const wide = useWide();
+  const [deleting, setDeleting] = useState(false);
   const save = () => download(id).catch(toastError);
   useTitle(titleOf(chat));
   if (!chat.started) {
@@ -77,11 +61,19 @@ export function ChatPage({ id }: { id: string }) {
         ) : (
           <IconButton icon={Download} label="Export" onClick={save} />
         )}
-        <Delete id={id} />
+        <IconButton icon={Trash2} label="Delete the chat" onClick={() => setDeleting(true)} />
       </Heading>
       <Conversation chat={chat} wide={wide} budgets={team?.report?.budgets}>
         <Dock id={id} feed={feed} team={team} onChat={(other) => navigate(href.chat(other))} />
       </Conversation>
+      {deleting && (
+        <DeleteChat
+          id={id}
+          task={titleOf(chat)}
+          onClose={() => setDeleting(false)}
+          onDeleted={() => navigate(href.home, { replace: true })}
+        />
+      )}
     </Live>
   );
 }

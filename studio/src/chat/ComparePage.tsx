@@ -3,19 +3,18 @@
 import { GitBranch } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { href, navigate, useTitle } from "../router";
-import { classes, plural, Tabs } from "../ui";
-import { useTeamOf, type Team } from "./acting";
-import { useWide } from "./Conversation";
-import { Disclosure } from "./Disclosure";
+import { classes, Disclosure, plural, Tabs, useWide } from "../ui";
+import { Absent } from "./Absent";
 import { Dock } from "./Dock";
-import type { Turn } from "./entries";
-import { EntryList } from "./EntryList";
-import { useFeed, type Feed } from "./feed";
-import type { Chat } from "./fold";
-import { Standing, titleOf } from "./Heading";
-import { Absent, Live } from "./Live";
-import { spending } from "./spend";
-import { Transcript } from "./Transcript";
+import { type Feed, useFeed } from "./feed";
+import { Live } from "./Live";
+import type { Turn } from "./log/entries";
+import type { Chat } from "./log/fold";
+import { type Team, useTeamOf } from "./team";
+import { EntryList } from "./view/EntryList";
+import { Standing, titleOf } from "./view/Heading";
+import { Transcript } from "./view/Transcript";
+import { spending } from "./view/wording";
 import "./compare.css";
 
 const messages = (chat: Chat) =>

@@ -1,89 +1,20 @@
-// Under the transcript: what the chat asks of a person, and what they can do about it.
+// Under the transcript: how the chat stands, and what a person can do about it.
 
-import { Flag, Hand, Play, ShieldQuestionMark, WifiOff } from "lucide-preact";
+import { Play, WifiOff } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api";
-import { Avatar, Button, cutShort, Input, messageOf, Notice } from "../ui";
-import { useAction, type Action, type Team } from "./acting";
+import type { Reason } from "../types";
+import { Button, cutShort, Failure, messageOf, Notice, useAction } from "../ui";
+import { Ask } from "./Ask";
 import { Composer } from "./Composer";
-import { END, USER, type ToolCall, type Waiting } from "./events";
 import type { Feed } from "./feed";
-import { useStrayFocus } from "./focus";
-import type { Chat } from "./fold";
-import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
-import { Note, WholeCall } from "./Steps";
-import { sentence, WAYS_ON } from "./wording";
+import { useStrayFocus } from "./keyboard";
+import { Keyless, lacksKey, type Mode, optionsOf } from "./Keyless";
+import type { Chat } from "./log/fold";
+import { Queue } from "./Queue";
+import type { Team } from "./team";
+import { Note } from "./view/Note";
 import "./dock.css";
-
-interface AskProps {
-  id: string;
-  waiting: Waiting;
-  action: Action;
-}
-
-function CallQuestion({ id, waiting, call, action }: AskProps & { call: ToolCall }) {
-  const [why, setWhy] = useState("");
-  const wait = waiting.number ?? 0;
-  const [yes, no] = waiting.need === "approval" ? ["Approve", "Refuse"] : ["Run it again", "Go on without"];
-  return (
-    <div class="ask" role="group" aria-label={waiting.need === "approval" ? "Approval" : "Unknown outcome"}>
-      <p class="ask-title">
-        <ShieldQuestionMark />
-        {sentence(waiting.why)}
-      </p>
-      <div class="ask-call" tabIndex={0} role="group" aria-label="The whole call">
-        <WholeCall call={call} />
-      </div>
-      <div class="row ask-buttons">
-        <Button variant="primary" onClick={() => action.run(() => api.approve(id, wait))}>
-          {yes}
-        </Button>
-        <Button onClick={() => action.run(() => api.refuse(id, wait, why))}>{no}</Button>
-        <Input
-          aria-label={`What to tell ${waiting.member} if not`}
-          placeholder="If not, say why"
-          value={why}
-          onValue={setWhy}
-        />
-      </div>
-    </div>
-  );
-}
-
-function Pick({ id, waiting, action, roster }: AskProps & { roster: string[] }) {
-  const pick = (name: string) => action.run(() => api.pick(id, name));
-  return (
-    <div class="ask" role="group" aria-label="Who speaks next?">
-      <p class="ask-title">
-        <Hand />
-        Who speaks next?
-      </p>
-      <div class="row ask-buttons">
-        {waiting.candidates?.map((name) => (
-          <Button onClick={() => pick(name)}>
-            <Avatar name={name} roster={roster} size={20} />
-            <bdi class="truncate">{name}</bdi>
-          </Button>
-        ))}
-        <Button icon={Flag} onClick={() => pick(END)}>
-          End the chat
-        </Button>
-      </div>
-    </div>
-  );
-}
-
-function Ask({ roster, ...props }: AskProps & { roster: string[] }) {
-  const { call, need, on } = props.waiting;
-  if (call) return <CallQuestion {...props} call={call} />;
-  if (need === "pick") return <Pick {...props} roster={roster} />;
-  return (
-    <p class="ask-title">
-      <Hand />
-      {on === USER ? "The team is waiting for your reply." : `The team is waiting for ${on}.`}
-    </p>
-  );
-}
 
 /** For screen readers, who cannot follow the tokens. */
 function news({ ending, waiting, turn }: Chat): string {
@@ -91,6 +22,13 @@ function news({ ending, waiting, turn }: Chat): string {
   if (waiting) return `Waiting on ${waiting.on}: ${waiting.why}`;
   return turn ? `${turn.speaker} has the floor` : "";
 }
+
+const WAYS_ON: Partial<Record<Reason, string>> = {
+  max_turns: "A new message gives the team as many turns again.",
+  stalled: "A new message may get the team moving.",
+  budget: "To go on, raise the team's budget and resume.",
+  dead_end: "To go on, mend the team's routing and resume.",
+};
 
 const SLOW_MS = 8000;
 
@@ -112,11 +50,13 @@ interface DockProps {
   onChat: (id: string) => void;
 }
 
-export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockProps) {
+export function Dock({ id, feed, team, onChat }: DockProps) {
+  const { chat, offline, error } = feed;
+  const [sent, setSent] = useState(0);
   const action = useAction();
   const { waiting, started } = chat;
   const dock = useRef<HTMLDivElement>(null);
-  useStrayFocus(dock, [chat.status, waiting?.number]);
+  useStrayFocus(dock, [chat.status, waiting?.id]);
   const stop = chat.ending?.stop;
   const problem = error ?? action.error;
   const resumable = stop && ["cancelled", "error", "budget", "dead_end"].includes(stop.reason);
@@ -134,28 +74,27 @@ export function Dock({ id, feed: { chat, offline, error }, team, onChat }: DockP
       <p class="sr-only" role="status">
         {news(chat)}
       </p>
+      <Queue id={id} feed={feed} sent={sent} />
       {offline && (
         <Notice tone="warn" icon={WifiOff}>
           Reconnecting. Nothing will be missed.
         </Notice>
       )}
-      {problem !== undefined && <Notice tone="danger">{messageOf(problem)}</Notice>}
+      <Failure error={problem} />
       {chat.status === "running" && !chat.turns && !chat.total.tokens && !chat.turn?.writing && <SlowStart />}
       {team === null && <Note>This chat can be read but not continued here: its team is not in the folder.</Note>}
       {team !== null && (
         <>
           {stop && WAYS_ON[stop.reason] && <Note>{WAYS_ON[stop.reason]}</Note>}
           {keyless && team && <Keyless onMode={restart} />}
-          {waiting && <Ask key={waiting.number} id={id} waiting={waiting} action={action} roster={chat.roster} />}
+          {waiting && <Ask key={waiting.id} id={id} waiting={waiting} action={action} roster={chat.roster} />}
           <div class="dock-line">
             {resumable && (
               <Button variant="primary" icon={Play} onClick={resume}>
                 Resume
               </Button>
             )}
-            <div class="grow dock-write">
-              <Composer id={id} chat={chat} team={team} action={action} />
-            </div>
+            <Composer id={id} chat={chat} team={team} action={action} onSent={() => setSent(sent + 1)} />
           </div>
         </>
       )}

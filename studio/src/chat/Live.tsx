@@ -2,16 +2,15 @@
 
 import type { ComponentChildren } from "preact";
 import { useMemo, useRef } from "preact/hooks";
-import { ApiError, type Routing } from "../api";
-import { href } from "../router";
-import { ErrorState, LinkButton, Loading, messageOf, useLoad } from "../ui";
-import type { Team } from "./acting";
-import type { Turn } from "./entries";
-import { EntryList, Nested } from "./EntryList";
-import type { Started } from "./events";
-import { startOf, useFeed, type Feed } from "./feed";
-import type { Chat } from "./fold";
-import { ViewerContext, type Viewer } from "./viewer";
+import type { Routing } from "../types";
+import { Loading, messageOf, useLoad } from "../ui";
+import { startOf, useFeed } from "./feed";
+import type { Turn } from "./log/entries";
+import type { Started } from "./log/events";
+import type { Chat } from "./log/fold";
+import type { Team } from "./team";
+import { EntryList, Nested } from "./view/EntryList";
+import { type Viewer, ViewerContext } from "./view/viewer";
 import { WhatIf } from "./WhatIf";
 
 /** A fork copies no nested chats: they stay with the chat in which the turn was taken. */
@@ -70,22 +69,4 @@ export function Live({ chat, team, children }: { chat: Chat; team?: Team | null;
     [chat.started, shape, Boolean(team)],
   );
   return <ViewerContext.Provider value={viewer}>{children}</ViewerContext.Provider>;
-}
-
-/** Stands in for a chat that has not arrived. */
-export function Absent({ feed: { error, offline }, actions }: { feed: Feed; actions?: ComponentChildren }) {
-  if (!error)
-    return offline ? (
-      <ErrorState error="The server does not answer. Trying again…" />
-    ) : (
-      <Loading label="Loading the chat" />
-    );
-  const gone = error instanceof ApiError && error.status === 404;
-  return (
-    <ErrorState
-      title={gone ? "This chat is not here" : undefined}
-      error={gone ? "It may have been deleted, or it is kept in another store." : error}
-      actions={actions ?? <LinkButton href={href.home}>See all chats</LinkButton>}
-    />
-  );
 }

@@ -1,16 +1,17 @@
 import { Maximize2, Plus } from "lucide-preact";
 import { useEffect } from "preact/hooks";
-import type { Report } from "../api";
 import { href, navigate } from "../router";
+import type { Report } from "../types";
 import { Button, IconButton } from "../ui";
-import type { Team } from "./acting";
-import { Conversation } from "./Conversation";
+import { Absent } from "./Absent";
 import { Dock } from "./Dock";
-import type { Turn } from "./entries";
 import { useFeed } from "./feed";
-import { Standing } from "./Heading";
-import { Absent, Live } from "./Live";
+import { Live } from "./Live";
+import type { Turn } from "./log/entries";
 import { type Opening, Start } from "./Start";
+import type { Team } from "./team";
+import { Conversation } from "./view/Conversation";
+import { Standing } from "./view/Heading";
 
 interface RunPanelProps {
   team: string;

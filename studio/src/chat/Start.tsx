@@ -1,13 +1,27 @@
 import { Play } from "lucide-preact";
 import { useId, useMemo, useRef, useState } from "preact/hooks";
-import { api } from "../api";
+import { api, newId } from "../api";
 import { useSession } from "../session";
-import { ago, Button, DryRunBadge, Field, messageOf, Notice, plural, StatusBadge, TextArea, useLoad } from "../ui";
-import { newId, useAction, type Team } from "./acting";
-import { sendsOnEnter } from "./Composer";
-import { useStrayFocus } from "./focus";
-import { Keyless, lacksKey, optionsOf, type Mode } from "./Keyless";
+import { importedTask } from "../stored";
+import {
+  ago,
+  Button,
+  DryRunBadge,
+  Failure,
+  Field,
+  ForkBadge,
+  messageOf,
+  Notice,
+  plural,
+  StatusBadge,
+  TextArea,
+  useAction,
+  useLoad,
+} from "../ui";
+import { sendsOnEnter, useStrayFocus } from "./keyboard";
+import { Keyless, lacksKey, type Mode, optionsOf } from "./Keyless";
 import { useStartingValues } from "./StartingValues";
+import type { Team } from "./team";
 import "./start.css";
 
 const MODES: [Mode, string, string][] = [
@@ -54,6 +68,7 @@ function Earlier({ team, onChat }: { team: string; onChat: (id: string) => void 
         <button key={chat.id} type="button" class="row" onClick={() => onChat(chat.id)}>
           <span class="grow truncate">{chat.task}</span>
           <span class="muted">{ago(chat.updated)}</span>
+          {chat.forked_from && <ForkBadge />}
           {chat.dry_run && <DryRunBadge />}
           <StatusBadge status={chat.status} reason={chat.reason} />
         </button>
@@ -74,7 +89,7 @@ export function Start({ team, opening, onChat }: { team: Team; opening: Opening;
   const { fields, values } = useStartingValues(opening.variables);
   const form = useRef<HTMLDivElement>(null);
   useStrayFocus(form, [Boolean(message)]);
-  const suggested = opening.example;
+  const suggested = opening.example ?? importedTask(team.file).get();
   const { busy, error, run } = useAction();
   const id = useMemo(newId, [message, mode, fields]);
   const mistakes = team.report?.errors.length;
@@ -103,7 +118,9 @@ export function Start({ team, opening, onChat }: { team: Team; opening: Opening;
       </Field>
       {suggested && !message && (
         <button type="button" class="suggestion" onClick={() => setMessage(suggested)}>
-          <b>Try</b> {suggested}
+          <span class="clamp">
+            <b>Try</b> {suggested}
+          </span>
         </button>
       )}
       {fields}
@@ -111,12 +128,7 @@ export function Start({ team, opening, onChat }: { team: Team; opening: Opening;
       {mistakes ? (
         <Notice tone="warn">The team has {plural(mistakes, "mistake")} to mend before it can run.</Notice>
       ) : null}
-      {error !== undefined && (
-        <Notice tone="danger">
-          {messageOf(error)}
-          {lacksKey(messageOf(error)) && <Keyless onMode={start} />}
-        </Notice>
-      )}
+      <Failure error={error}>{lacksKey(messageOf(error)) && <Keyless onMode={start} />}</Failure>
       <Button variant="primary" icon={Play} busy={busy} onClick={() => start(mode)}>
         Start the chat
       </Button>

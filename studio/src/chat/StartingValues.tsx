@@ -1,6 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import { Field, Input, Switch } from "../ui";
-import { Disclosure } from "./Disclosure";
+import { Disclosure, Field, Input, Switch } from "../ui";
 
 const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : value === null ? "null" : typeof value);
 const written = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));

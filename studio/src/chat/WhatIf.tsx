@@ -1,13 +1,13 @@
 import { GitBranch, UserX } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api";
+import { END, USER } from "../names";
 import { href, navigate } from "../router";
 import { useSession } from "../session";
-import { Menu, messageOf, Notice } from "../ui";
-import { useAction, type Team } from "./acting";
-import type { Entry } from "./entries";
-import { END, USER } from "./events";
-import type { Chat } from "./fold";
+import { Failure, Menu, Notice, useAction } from "../ui";
+import type { Entry } from "./log/entries";
+import type { Chat } from "./log/fold";
+import type { Team } from "./team";
 
 const LABELS = new Map([
   [USER, "The user"],
@@ -67,7 +67,7 @@ export function WhatIf({ chat, entry, team }: { chat: Chat; entry: Entry; team: 
           </Menu>
         )}
       </div>
-      {error !== undefined && <Notice tone="danger">{messageOf(error)}</Notice>}
+      <Failure error={error} />
       <div ref={outcome} class="what-if-outcome" role="status">
         {saved && error === undefined && <Saved {...saved} />}
       </div>

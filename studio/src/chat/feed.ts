@@ -3,8 +3,8 @@
 import { createParser } from "eventsource-parser";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { api, ApiError } from "../api";
-import type { ChatEvent, Started } from "./events";
-import { Chat } from "./fold";
+import type { ChatEvent, Started } from "./log/events";
+import { Chat } from "./log/fold";
 
 const PAUSES = [100, 250, 500, 1000, 2000, 3000];
 const SILENCE = 60_000; // the server writes comments far more often than this

@@ -1,9 +1,24 @@
-// What to do when the file has changed under the editor, or the user is about to leave it unsaved.
-import { useState } from "preact/hooks";
+// What to do when the file has changed under the editor.
+import { useEffect } from "preact/hooks";
 import { api } from "../api";
-import { Button, Dialog, Notice, toast, toastError } from "../ui";
+import { Button, Dialog, Failure, Notice, toast, useAction } from "../ui";
 import type { Draft } from "./draft";
-import { freeFile } from "./NewTeam";
+import { freeFile } from "./freeFile";
+
+const LOOK_EVERY_MS = 4000;
+
+export function useDiskWatch(draft: Draft): void {
+  useEffect(() => {
+    // A server that cannot be reached is the frame's to report, and saving checks the version in any case.
+    const look = () => document.hidden || draft.lookAtDisk().catch(() => undefined);
+    const timer = setInterval(() => draft.onDisk === "gone" || look(), LOOK_EVERY_MS);
+    addEventListener("focus", look);
+    return () => {
+      clearInterval(timer);
+      removeEventListener("focus", look);
+    };
+  }, [draft]);
+}
 
 export function DiskNotice({ draft, onReview, onSave }: { draft: Draft; onReview: () => void; onSave?: () => void }) {
   if (!draft.onDisk) return null;
@@ -76,26 +91,21 @@ interface ConflictProps {
 }
 
 export function ConflictDialog({ draft, onClose, onCopied }: ConflictProps) {
-  const [busy, setBusy] = useState(false);
+  const { busy, error, run } = useAction();
   if (!draft.onDisk || draft.onDisk === "gone") return null;
   const theirs = draft.onDisk.text;
   const load = () => {
     draft.loadFromDisk();
     onClose();
   };
-  async function copy() {
-    setBusy(true);
-    try {
+  const copy = () =>
+    run(async () => {
       // In the same folder, so that the code and teams that it names are still found.
       const [, stem = "", extension = ""] = /^(.*?)(\.\w+)?$/.exec(draft.saved.file) ?? [];
-      const { file } = await draft.saveAs(freeFile(`${stem}-copy`, extension, await api.teams()));
+      const { file } = await api.saveTeam(freeFile(`${stem}-copy`, extension, await api.teams()), draft.text, null);
       toast(`Saved as ${file}`);
       onCopied?.(file);
-    } catch (error) {
-      toastError(error);
-      setBusy(false);
-    }
-  }
+    });
   const actions = (
     <>
       <Button variant="ghost" onClick={onClose}>
@@ -116,27 +126,7 @@ export function ConflictDialog({ draft, onClose, onCopied }: ConflictProps) {
         <Version title="On disk" text={theirs} other={draft.text} />
         <Version title="Yours" text={draft.text} other={theirs} />
       </div>
-    </Dialog>
-  );
-}
-
-export function LeavingDialog({ onStay, onLeave, onSave }: Record<"onStay" | "onLeave" | "onSave", () => void>) {
-  const actions = (
-    <>
-      <Button variant="ghost" onClick={onLeave}>
-        Discard changes
-      </Button>
-      <Button autofocus onClick={onStay}>
-        Keep editing
-      </Button>
-      <Button variant="primary" onClick={onSave}>
-        Save and leave
-      </Button>
-    </>
-  );
-  return (
-    <Dialog title="Leave without saving?" onClose={onStay} actions={actions}>
-      <p>This team has changes that are not in its file yet.</p>
+      <Failure error={error} />
     </Dialog>
   );
 }

@@ -1,21 +1,16 @@
-// Errors and warnings from `moot check`, wherever they are shown.
+// Mistakes and warnings from `moot check`, wherever they are shown.
 import { ChevronDown, CircleCheck } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { classes, Notice, plural, TONE_ICONS } from "../ui";
+import { Backticked, classes, Notice, plural, TONE_ICONS } from "../ui";
 import { type Finding, worst } from "./context";
 import "./findings.css";
-
-/** A message's `backticks` mark the names of settings. */
-export function Message({ text }: { text: string }) {
-  return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
-}
 
 export function Notes({ findings }: { findings: Finding[] }) {
   return (
     <>
       {findings.map(({ message, tone }) => (
         <Notice key={message} tone={tone}>
-          <Message text={message} />
+          <Backticked text={message} />
         </Notice>
       ))}
     </>
@@ -30,7 +25,7 @@ export function Mark({ findings }: { findings: Finding[] }) {
     <span
       class={`mark tone-${tone}`}
       role="img"
-      aria-label={`${tone === "danger" ? "Error" : "Warning"}: ${text}`}
+      aria-label={`${tone === "danger" ? "Mistake" : "Warning"}: ${text}`}
       title={text}
     >
       <Icon />
@@ -41,10 +36,10 @@ export function Mark({ findings }: { findings: Finding[] }) {
 /** The foot of the canvas: a count, which opens into a list. */
 export function FindingsBar({ findings, onPick }: { findings: Finding[]; onPick: (finding: Finding) => void }) {
   const [open, setOpen] = useState(true);
-  const errors = findings.filter((one) => one.tone === "danger").length;
+  const mistakes = findings.filter((one) => one.tone === "danger").length;
   const counts = [
-    errors && plural(errors, "error"),
-    findings.length - errors && plural(findings.length - errors, "warning"),
+    mistakes && plural(mistakes, "mistake"),
+    findings.length - mistakes && plural(findings.length - mistakes, "warning"),
   ];
   const tone = worst(findings);
   const Icon = tone ? TONE_ICONS[tone] : CircleCheck;
@@ -76,7 +71,7 @@ export function FindingsBar({ findings, onPick }: { findings: Finding[]; onPick:
             <li key={index}>
               <button type="button" class={`finding tone-${finding.tone}`} onClick={() => onPick(finding)}>
                 <span class="grow">
-                  <Message text={finding.message} />
+                  <Backticked text={finding.message} />
                 </span>
                 {finding.line !== null && <span class="muted numeric">line {finding.line}</span>}
               </button>

@@ -1,18 +1,12 @@
-import { Lock } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { api, type TeamEntry } from "../api";
+import { api } from "../api";
 import { href, navigate, useTitle } from "../router";
 import { useSession } from "../session";
-import { Button, EmptyState, Field, Input, LinkButton, Logo, messageOf, useLoad } from "../ui";
+import { Button, Field, Input, LinkButton, Logo, messageOf, useLoad } from "../ui";
 import { block } from "./file/printing";
 import { table } from "./file/values";
-
-export function freeFile(stem: string, extension: string, teams: TeamEntry[]): string {
-  const taken = new Set(teams.map((team) => team.file.toLowerCase()));
-  let file = stem + extension;
-  for (let count = 2; taken.has(file.toLowerCase()); count++) file = `${stem}-${count}${extension}`;
-  return file;
-}
+import { freeFile } from "./freeFile";
+import "./editor.css";
 
 const slug = (name: string) => (name.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["team"]).join("-").slice(0, 60);
 
@@ -41,17 +35,6 @@ export function NewTeam() {
     }
   }
 
-  if (!session.editing) {
-    return (
-      <EmptyState
-        icon={Lock}
-        title="Editing is off"
-        actions={<LinkButton href={href.home}>Back to the teams</LinkButton>}
-      >
-        This server runs teams, but does not let you make or change them.
-      </EmptyState>
-    );
-  }
   return (
     <form class="new-team card stack" onSubmit={create}>
       <Logo size={36} />

@@ -1,36 +1,28 @@
 // The editor's page: the canvas, and beside it the forms, the YAML or a run.
-import {
-  Check,
-  ChevronRight,
-  CodeXml,
-  Play,
-  Redo2,
-  SlidersHorizontal,
-  Undo2,
-  UsersRound,
-  Workflow,
-} from "lucide-preact";
+import { CodeXml, Play, SlidersHorizontal } from "lucide-preact";
 import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
-import type { TeamFile } from "../api";
-import { type Opening, RunPanel } from "../chat";
+import { RunPanel } from "../chat/RunPanel";
 import { href, navigate, useTitle } from "../router";
 import { useSession } from "../session";
-import { Button, EmptyState, IconButton, messageOf, Notice, Tabs, toastError } from "../ui";
-import { Canvas, type Floor } from "./canvas/Canvas";
+import type { TeamFile } from "../types";
+import { Button, Notice, Tabs, toastError } from "../ui";
+import type { Floor } from "./canvas/Canvas";
 import { ConnectDialog } from "./canvas/ConnectDialog";
-import { Glance } from "./canvas/Glance";
 import { EditorContext, type Finding } from "./context";
-import { ConflictDialog, DiskNotice, LeavingDialog } from "./Disk";
+import { ConflictDialog, DiskNotice, useDiskWatch } from "./Disk";
 import { Draft } from "./draft";
 import { get } from "./file/paths";
-import { membersOf } from "./file/team";
-import { isTable, plain, type Table, textOf, textsOf } from "./file/values";
-import { FindingsBar } from "./Findings";
-import { AddMember } from "./forms/Members";
+import { textOf } from "./file/values";
 import { Panel } from "./forms/Panel";
-import { useCheck, useDiskWatch, useLeaving, useShortcuts } from "./hooks";
+import { LeavingDialog, useLeaving } from "./Leaving";
+import { openingOf } from "./opening";
+import { Stage } from "./Stage";
+import { Toolbar } from "./Toolbar";
+import { useCheck } from "./useCheck";
 import { useEditing } from "./useEditing";
+import { useShortcuts } from "./useShortcuts";
 import { YamlView } from "./YamlView";
+import "./editor.css";
 
 type Tab = "design" | "yaml" | "run";
 
@@ -39,14 +31,6 @@ const TABS = [
   { value: "yaml", label: "YAML", icon: CodeXml },
   { value: "run", label: "Run", icon: Play },
 ] as const;
-
-function openingOf(team: Table): Opening {
-  const variables = get(team, ["variables"]);
-  return {
-    variables: new Map(isTable(variables) ? [...variables].map(([name, value]) => [name, plain(value)]) : []),
-    example: textsOf(get(team, ["examples"]))[0],
-  };
-}
 
 export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address: string; chat: string | null }) {
   const { editing } = useSession();
@@ -98,6 +82,13 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
   return (
     <EditorContext.Provider value={editor}>
       <div class={`editor showing-${tab}`}>
+        <Button
+          class="editor-skip"
+          variant="primary"
+          onClick={() => side.current?.querySelector<HTMLElement>("[aria-selected=true]")?.focus()}
+        >
+          Skip to the side panel
+        </Button>
         <Toolbar
           draft={draft}
           trail={[name, ...scope]}
@@ -107,20 +98,15 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
         />
         <DiskNotice draft={draft} onReview={() => setReviewing(true)} onSave={editing ? save : undefined} />
         <div class="editor-body">
-          <div class="editor-stage">
-            <Glance />
-            {membersOf(drawn.team).length ? (
-              <Canvas key={String(scope)} {...drawn} floor={scope.length ? null : floor} />
-            ) : (
-              <NoMembers broken={draft.broken} />
-            )}
-            {checked.failure !== undefined && (
-              <Notice tone="warn">This version has not been checked. {messageOf(checked.failure)}</Notice>
-            )}
-            {checked.failure === undefined && (findings.length > 0 || membersOf(drawn.team).length > 0) && (
-              <FindingsBar findings={findings} onPick={pick} />
-            )}
-          </div>
+          <Stage
+            key={String(scope)}
+            drawn={drawn}
+            floor={scope.length ? null : floor}
+            broken={draft.broken}
+            failure={checked.failure}
+            findings={findings}
+            onPick={pick}
+          />
           <div ref={side} class="editor-side">
             <Tabs label="Side panel" class="editor-tabs" tabs={TABS} value={tab} onValue={turnTo} />
             <div class="editor-pane" role="tabpanel" aria-label="Design" hidden={tab !== "design"}>
@@ -178,62 +164,3 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
 
 /** A problem may lie in another file that this one includes. */
 const inFile = ({ where, line }: Finding, file: string) => line === null || where === `${file}:${line}`;
-
-interface ToolbarProps {
-  draft: Draft;
-  /** The team's name, and those of the teams opened inside it. */
-  trail: string[];
-  editing: boolean;
-  onUp: (depth: number) => void;
-  onSave: () => void;
-}
-
-function Toolbar({ draft, trail, editing, onUp, onSave }: ToolbarProps) {
-  return (
-    <div class="editor-bar row">
-      {trail.slice(0, -1).map((name, depth) => (
-        <span key={depth} class="editor-crumb row">
-          <Button small variant="ghost" onClick={() => onUp(depth)}>
-            <span class="truncate">{name}</span>
-          </Button>
-          <ChevronRight />
-        </span>
-      ))}
-      <h1 class="truncate">{trail.at(-1)}</h1>
-      <span class="editor-file muted small truncate">{draft.saved.file}</span>
-      <span class="grow" />
-      {editing && (
-        <>
-          <IconButton icon={Undo2} label="Undo" disabled={!draft.canUndo} onClick={draft.undo} />
-          <IconButton icon={Redo2} label="Redo" disabled={!draft.canRedo} onClick={draft.redo} />
-          <AddMember />
-          <Button
-            class="editor-save"
-            variant={draft.dirty ? "primary" : "ghost"}
-            icon={draft.dirty ? undefined : Check}
-            onClick={onSave}
-          >
-            {draft.dirty ? "Save" : "Saved"}
-          </Button>
-        </>
-      )}
-    </div>
-  );
-}
-
-function NoMembers({ broken }: { broken: boolean }) {
-  return (
-    <div class="canvas-frame">
-      {broken ? (
-        <EmptyState icon={Workflow} title="Nothing to draw yet">
-          The team appears here once its text can be read.
-        </EmptyState>
-      ) : (
-        <EmptyState icon={UsersRound} tone="accent" title="Who is on this team?" actions={<AddMember first />}>
-          Start with an agent: a model with instructions of its own. Once there are two, drag from one to the other to
-          say who follows whom.
-        </EmptyState>
-      )}
-    </div>
-  );
-}

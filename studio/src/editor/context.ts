@@ -1,10 +1,11 @@
 // What every part of the editor shares: the team being shown, its problems, and what is selected.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import type { Problem } from "../api";
-import type { Link } from "./canvas/graph";
-import type { Maybe, Path, Table } from "./file/values";
-import { samePath, startsWith } from "./file/values";
+import { USER } from "../names";
+import type { Problem } from "../types";
+import { membersOf } from "./file/team";
+import { type Maybe, type Path, samePath, startsWith, type Table } from "./file/values";
+import type { Arrow } from "./graph";
 
 export interface Finding extends Problem {
   tone: "danger" | "warn";
@@ -13,7 +14,7 @@ export interface Finding extends Problem {
 /** A place in the team, or an arrow on the canvas. With `focus`, its field takes the keyboard. */
 export interface Selection {
   path: Path;
-  link?: Pick<Link, "from" | "to" | "both" | "reasons">;
+  arrow?: Pick<Arrow, "from" | "to" | "both" | "reasons">;
   focus?: boolean;
 }
 
@@ -26,7 +27,7 @@ export interface Editor {
   /** Names from `models`, the outer teams' too. */
   models: string[];
   findings: Finding[];
-  links: Link[];
+  arrows: Arrow[];
   selection: Selection;
   select: (selection: Selection) => void;
   get: (path: Path) => Maybe;
@@ -39,6 +40,11 @@ export interface Editor {
 
 export const EditorContext = createContext<Editor | null>(null);
 export const useEditor = () => useContext(EditorContext)!;
+
+export const useSpeakers = () => [...new Set([...membersOf(useEditor().team), USER])];
+
+/** A choice made on the canvas by keyboard takes the focus along to the side panel. */
+export const byKeyboard = (click: MouseEvent) => click.detail === 0;
 
 export const within = (findings: Finding[], path: Path) => findings.filter((one) => startsWith(one.path, path));
 export const exactly = (findings: Finding[], path: Path) => findings.filter((one) => samePath(one.path, path));

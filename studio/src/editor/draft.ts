@@ -1,5 +1,6 @@
 // A team file being edited: its text, the history of that text, and what the disk is known to hold.
-import { api, ApiError, type TeamFile } from "../api";
+import { api, ApiError } from "../api";
+import type { TeamFile } from "../types";
 import { rewrite } from "./file/rewrite";
 import { readTeam, same, type Table } from "./file/values";
 
@@ -58,10 +59,6 @@ export class Draft {
     if (!this.dirty && this.onDisk !== "gone") return true;
     this.saving = this.put().finally(() => (this.saving = null));
     return this.saving;
-  }
-
-  saveAs(file: string): Promise<TeamFile> {
-    return api.saveTeam(file, this.text, null);
   }
 
   async lookAtDisk(): Promise<void> {

@@ -1,15 +1,15 @@
 // Turns a draft and its latest check into what the canvas and the forms work with.
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { Routing } from "../api";
+import type { Routing } from "../types";
 import { toast } from "../ui";
-import { graphOf } from "./canvas/graph";
 import type { Editor, Finding, Selection } from "./context";
 import type { Draft } from "./draft";
 import { get, keysAt, put } from "./file/paths";
 import { RewriteError } from "./file/rewrite";
 import { membersOf } from "./file/team";
 import { isTable, type Path, startsWith, type Table } from "./file/values";
-import type { Checked } from "./hooks";
+import { graphOf } from "./graph";
+import type { Checked } from "./useCheck";
 
 const pathTo = (scope: string[]): Path => scope.flatMap((name) => ["members", name]);
 
@@ -50,10 +50,12 @@ export function useEditing(draft: Draft, checked: Checked, editing: boolean, onS
 
   // An arrow's paths hold only while the changes are made from its own page. After undo or typed YAML it is looked up again.
   const ownText = useRef(draft.text);
-  const redrawn = drawn.graph.links.find(({ from, to }) => from === selection.link?.from && to === selection.link.to);
-  const stale = selection.link && ownText.current !== draft.text;
+  const redrawn = drawn.graph.arrows.find(
+    ({ from, to }) => from === selection.arrow?.from && to === selection.arrow.to,
+  );
+  const stale = selection.arrow && ownText.current !== draft.text;
   const current = useMemo(
-    () => (stale ? { path: selection.path, link: redrawn } : selection),
+    () => (stale ? { path: selection.path, arrow: redrawn } : selection),
     [selection, stale && redrawn],
   );
 
@@ -100,7 +102,7 @@ export function useEditing(draft: Draft, checked: Checked, editing: boolean, onS
     findings: findings
       .filter(({ path }) => startsWith(path, base))
       .map((one) => ({ ...one, path: one.path.slice(base.length) })),
-    links: drawn.graph.links,
+    arrows: drawn.graph.arrows,
     selection: current,
     select: (selected) => go(scope, selected),
     get: (path) => get(team, path),

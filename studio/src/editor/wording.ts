@@ -1,14 +1,15 @@
 // A team's settings in plain words.
-import { money, plural } from "../ui";
+import { END, USER } from "../names";
+import { capital, money, plural } from "../ui";
 import { entriesAt, get, keysAt } from "./file/paths";
 import { inline } from "./file/printing";
-import { END, type Kind, type Method, methodsOf, rulesOf, START, STOP, stopAt, stopsOf, USER } from "./file/team";
+import { type Kind, type Method, methodsOf, rulesOf, START, STOP, stopAt, stopsOf } from "./file/team";
 import { isTable, listOf, namesOf, type Path, type Table, textOf, textsOf } from "./file/values";
 
 export const KIND_WORDS: Record<Kind, { name: string; does: string }> = {
   agent: { name: "Agent", does: "A model that follows instructions" },
-  human: { name: "Person", does: "Someone who types a reply" },
-  executor: { name: "Code runner", does: "Runs the code in the last message" },
+  human: { name: "Human", does: "A person who types a reply" },
+  executor: { name: "Executor", does: "Runs the code in the last message" },
   function: { name: "Function", does: "Replies with your own Python" },
   team: { name: "Team", does: "A whole team that answers as one" },
 };
@@ -23,7 +24,6 @@ export const METHOD_WORDS: Record<Method, { name: string; does: string }> = {
   function: { name: "Function", does: "Your own Python picks" },
 };
 
-export const capital = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const spoken = (id: string) => (id === START ? "Start" : id === USER ? "User" : id === END ? "End" : id);
 
 export function listed(items: string[], joint = "or", most = 4): string {

@@ -1,13 +1,13 @@
 import { Eye, LogOut, Unplug } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { Session } from "../api";
 import { href } from "../router";
 import { SessionContext } from "../session";
+import type { Session } from "../types";
 import { Badge, Button, Confirm, EmptyState, ErrorState, IconButton, Loading, Logo, Toasts } from "../ui";
 import { Pages } from "./Pages";
 import { SignIn } from "./SignIn";
 import { ThemeMenu } from "./ThemeMenu";
-import { useAccess, type Access } from "./useAccess";
+import { type Access, useAccess } from "./useAccess";
 import "./frame.css";
 
 const REFUSED = "The server does not accept that token. It may have a new one since it last started.";
@@ -16,7 +16,7 @@ const RUN_ONLY = "That is the run-only token, for applications. The studio needs
 export function App() {
   const access = useAccess();
   const { state } = access;
-  const session = access.session?.role === "owner" ? access.session : undefined;
+  const session = access.session?.role === "main" ? access.session : undefined;
   const locked = state === "signed_out" || state === "refused";
   return (
     <>
@@ -83,7 +83,7 @@ function SignOut({ onConfirm }: { onConfirm: () => void }) {
 function Gate({ access: { state, session, error, signIn, retry } }: { access: Access }) {
   if (state === "signed_out") return <SignIn onToken={signIn} />;
   if (state === "refused") return <SignIn problem={REFUSED} onToken={signIn} />;
-  if (session?.role === "app") return <SignIn problem={RUN_ONLY} onToken={signIn} />;
+  if (session?.role === "run") return <SignIn problem={RUN_ONLY} onToken={signIn} />;
   if (state === "unreachable") {
     return (
       <EmptyState

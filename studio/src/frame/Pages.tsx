@@ -1,10 +1,12 @@
 import { Compass, Eye } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { ChatPage, ComparePage } from "../chat";
+import { ChatPage } from "../chat/ChatPage";
+import { ComparePage } from "../chat/ComparePage";
+import { NewTeam } from "../editor/NewTeam";
 import { TeamPage } from "../editor/TeamPage";
 import { Home } from "../home/Home";
-import { href, useRoute, type Route } from "../router";
+import { href, type Route, useRoute } from "../router";
 import { useSession } from "../session";
 import { EmptyState, ErrorState, LinkButton } from "../ui";
 
@@ -51,7 +53,7 @@ function Page({ route }: { route: Route }) {
     case "team":
       return <TeamPage file={route.file} chat={route.chat} />;
     case "new":
-      if (editing) return <TeamPage file={null} />;
+      if (editing) return <NewTeam />;
       return (
         <EmptyState icon={Eye} title="This server is read-only" actions={goHome}>
           Its teams can be run, but none can be added.

@@ -1,16 +1,14 @@
 import { useState } from "preact/hooks";
 import { tokenIn } from "../token";
-import { Button, Field, Input, Logo } from "../ui";
+import { Button, Field, Input, Logo, useAction } from "../ui";
 
 export function SignIn({ problem, onToken }: { problem?: string; onToken: (token: string) => Promise<void> }) {
   const [text, setText] = useState("");
-  const [busy, setBusy] = useState(false);
+  const { busy, run } = useAction();
 
-  async function submit(event: Event) {
+  function submit(event: Event) {
     event.preventDefault();
-    setBusy(true);
-    await onToken(tokenIn(text) ?? text.trim());
-    setBusy(false);
+    void run(() => onToken(tokenIn(text) ?? text.trim()));
   }
 
   return (

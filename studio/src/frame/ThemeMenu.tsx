@@ -1,7 +1,7 @@
 import { Contrast, Monitor, Moon, Sun } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { stored } from "../stored";
 import { Menu } from "../ui";
-import { stored } from "../ui/stored";
 
 const THEMES = [
   { value: null, label: "System", icon: Monitor },

@@ -1,6 +1,7 @@
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { api, connection, type Session } from "../api";
+import { api, connection } from "../api";
 import { adoptToken, token } from "../token";
+import type { Session } from "../types";
 
 const RETRY_MS = 2000;
 const NEWS = ["reached", "refused", "unreachable"] as const;

@@ -1,15 +1,16 @@
 import { MessagesSquare, Trash2 } from "lucide-preact";
 import { useRef, useState } from "preact/hooks";
-import { api, type ChatFilter, type Status, type Summary } from "../api";
+import { DeleteChat } from "../chat/DeleteChat";
 import { href } from "../router";
+import type { ChatFilter, Status, Summary } from "../types";
 import {
   ago,
   Button,
-  Confirm,
   dateTime,
   DryRunBadge,
   EmptyState,
   ErrorState,
+  ForkBadge,
   IconButton,
   Loading,
   messageOf,
@@ -19,9 +20,9 @@ import {
   Select,
   Sentence,
   StatusBadge,
-  toast,
 } from "../ui";
 import { useChats } from "./useChats";
+import "./chats.css";
 
 const STATUSES = [
   { value: "", label: "Any status" },
@@ -42,7 +43,6 @@ export function Chats({ search, hideIfNone }: { search: string; hideIfNone: bool
   function deleted() {
     setDoomed(undefined);
     reload();
-    toast("The chat was deleted.");
     // The button that had the focus goes with its row.
     setTimeout(() => heading.current?.focus({ preventScroll: true }));
   }
@@ -84,7 +84,9 @@ export function Chats({ search, hideIfNone }: { search: string; hideIfNone: bool
           Show more chats
         </Button>
       )}
-      {doomed && <DeleteChat chat={doomed} onClose={() => setDoomed(undefined)} onDeleted={deleted} />}
+      {doomed && (
+        <DeleteChat id={doomed.id} task={taskOf(doomed)} onClose={() => setDoomed(undefined)} onDeleted={deleted} />
+      )}
     </section>
   );
 }
@@ -112,9 +114,12 @@ function ChatRow({ chat, onDelete }: { chat: Summary; onDelete: () => void }) {
   return (
     <li class="chats-row">
       <div class="chats-what">
-        <a class="cover truncate" href={href.chat(chat.id)}>
-          {taskOf(chat)}
-        </a>
+        <div class="row">
+          <a class="cover truncate" href={href.chat(chat.id)}>
+            {taskOf(chat)}
+          </a>
+          {chat.forked_from && <ForkBadge />}
+        </div>
         <p class="tile-facts truncate">
           {chat.team} · {plural(chat.turns, "turn")}
           {chat.tokens > 0 && ` · ${plural(chat.tokens, "token")}`}
@@ -142,32 +147,5 @@ function ChatRow({ chat, onDelete }: { chat: Summary; onDelete: () => void }) {
         onClick={onDelete}
       />
     </li>
-  );
-}
-
-function DeleteChat({ chat, onClose, onDeleted }: { chat: Summary; onClose: () => void; onDeleted: () => void }) {
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
-
-  function confirm() {
-    setBusy(true);
-    api
-      .deleteChat(chat.id)
-      .then(onDeleted, setError)
-      .finally(() => setBusy(false));
-  }
-
-  return (
-    <Confirm title="Delete this chat?" action="Delete" busy={busy} onConfirm={confirm} onClose={onClose}>
-      <p class="home-quote">{taskOf(chat)}</p>
-      <p>
-        Its messages and decisions go with it, and so does anything the team learned from it. This cannot be undone.
-      </p>
-      {error ? (
-        <Notice tone="danger">
-          <Sentence text={messageOf(error)} />
-        </Notice>
-      ) : null}
-    </Confirm>
   );
 }

@@ -1,11 +1,12 @@
 import { useState } from "preact/hooks";
-import { api, type Example } from "../api";
+import { api } from "../api";
 import { href, navigate } from "../router";
-import { Avatar, Button, Dialog, ErrorState, messageOf, Notice, Sentence, useLoad } from "../ui";
+import type { Example } from "../types";
+import { Avatar, Button, capital, Dialog, ErrorState, Failure, useAction, useLoad } from "../ui";
 import { Circle } from "./Circle";
 import { matches } from "./matches";
 
-const titleOf = ({ name }: Example) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+const titleOf = ({ name }: Example) => capital(name.replaceAll("_", " "));
 
 export function Gallery({ search }: { search: string }) {
   const { data, error, reload } = useLoad(api.examples);
@@ -26,7 +27,7 @@ export function Gallery({ search }: { search: string }) {
                   {titleOf(example)}
                 </button>
               </h3>
-              <p class="tile-about">{example.description}</p>
+              <p class="tile-about clamp">{example.description}</p>
             </div>
           </li>
         ))}
@@ -37,17 +38,8 @@ export function Gallery({ search }: { search: string }) {
 }
 
 function Preview({ example, onClose }: { example: Example; onClose: () => void }) {
-  const [busy, setBusy] = useState(false);
-  const [error, setError] = useState<unknown>();
-
-  function copy() {
-    setBusy(true);
-    api
-      .copyExample(example.id)
-      .then(({ file }) => navigate(href.team(file)), setError)
-      .finally(() => setBusy(false));
-  }
-
+  const { busy, error, run } = useAction();
+  const copy = () => run(async () => navigate(href.team((await api.copyExample(example.id)).file)));
   const actions = (
     <>
       <span class="grow muted small">You get a copy to change.</span>
@@ -71,14 +63,10 @@ function Preview({ example, onClose }: { example: Example; onClose: () => void }
       {example.task && (
         <>
           <h3 class="home-label">Something to ask</h3>
-          <p class="home-quote">{example.task}</p>
+          <p class="quote">{example.task}</p>
         </>
       )}
-      {error ? (
-        <Notice tone="danger">
-          <Sentence text={messageOf(error)} />
-        </Notice>
-      ) : null}
+      <Failure error={error} />
     </Dialog>
   );
 }

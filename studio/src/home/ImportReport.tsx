@@ -1,6 +1,6 @@
 import { ArrowRight } from "lucide-preact";
-import type { Imported, ImportNote } from "../api";
 import { href } from "../router";
+import type { Imported, ImportNote } from "../types";
 import { Badge, Button, Dialog, LinkButton, Notice, plural, Sentence, type Tone } from "../ui";
 
 /** What became of one file. */

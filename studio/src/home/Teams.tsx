@@ -1,8 +1,8 @@
 import { CircleAlert, Users } from "lucide-preact";
 import { useState } from "preact/hooks";
-import type { TeamEntry } from "../api";
 import { href } from "../router";
-import { Badge, Button, count, EmptyState, ErrorState, plural, type Loaded } from "../ui";
+import type { TeamEntry } from "../types";
+import { Badge, Button, count, EmptyState, ErrorState, type Loaded, plural } from "../ui";
 import { Circle } from "./Circle";
 import { matches } from "./matches";
 
@@ -51,7 +51,7 @@ function TeamCard({ team }: { team: TeamEntry }) {
       <Circle members={team.members} />
       <div class="tile-text">
         <div class="row">
-          <h2 class="tile-name truncate">
+          <h2 class="truncate">
             <a class="cover" href={href.team(team.file)}>
               {team.name}
             </a>
@@ -62,7 +62,7 @@ function TeamCard({ team }: { team: TeamEntry }) {
             </Badge>
           )}
         </div>
-        <p class="tile-about">{team.description || team.members.join(", ")}</p>
+        <p class="tile-about clamp">{team.description || team.members.join(", ")}</p>
         <p class="tile-facts truncate">
           {plural(team.members.length, "member")} · {team.file}
         </p>

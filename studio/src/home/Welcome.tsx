@@ -1,7 +1,8 @@
 import type { ComponentChildren } from "preact";
+import { USER } from "../names";
 import { Circle } from "./Circle";
 
-const CAST = ["planner", "writer", "critic", "user", "researcher"];
+const CAST = ["planner", "writer", "critic", USER, "researcher"];
 
 /** For a folder that has no team yet. */
 export function Welcome({ actions }: { actions: ComponentChildren }) {

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
-import { api, type ChatFilter, type Summary } from "../api";
+import { api } from "../api";
+import type { ChatFilter, Summary } from "../types";
 import { useLoad } from "../ui";
 import { useRefresh } from "./useRefresh";
 

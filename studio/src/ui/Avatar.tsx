@@ -1,4 +1,5 @@
 import { User } from "lucide-preact";
+import { USER } from "../names";
 
 // Neighbours in this list are far apart on the colour wheel.
 const HUES = [260, 50, 150, 355, 205, 95, 305];
@@ -9,7 +10,7 @@ const slotOf = (name: string) => [...name].reduce((sum, c) => (sum * 31 + (c.cod
 function hueOf(name: string, roster: readonly string[]): number | undefined {
   const taken = new Set<number>();
   let slot = 0;
-  for (const member of [...roster.filter((other) => other !== "user"), name]) {
+  for (const member of [...roster.filter((other) => other !== USER), name]) {
     if (taken.size === HUES.length) taken.clear();
     slot = slotOf(member) % HUES.length;
     while (taken.has(slot)) slot = (slot + 1) % HUES.length;
@@ -25,12 +26,12 @@ function hueOf(name: string, roster: readonly string[]): number | undefined {
  */
 export const memberStyle = (name: string, roster: readonly string[] = []) => ({
   "--hue": String(hueOf(name, roster)),
-  "--tint": name === "user" ? "0" : "1",
+  "--tint": name === USER ? "0" : "1",
 });
 
 /** Decoration: the name must be written nearby. */
 export function Avatar({ name, roster, size = 28 }: { name: string; roster?: readonly string[]; size?: number }) {
-  const initial = name === "user" ? undefined : (/[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase() ?? "?");
+  const initial = name === USER ? undefined : (/[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase() ?? "?");
   return (
     <span
       class="avatar member"

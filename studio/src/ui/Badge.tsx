@@ -1,4 +1,13 @@
-import { Check, CircleX, FlaskConical, Hand, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-preact";
+import {
+  Check,
+  CircleX,
+  FlaskConical,
+  GitBranch,
+  Hand,
+  LoaderCircle,
+  type LucideIcon,
+  TriangleAlert,
+} from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Reason, Status } from "../types";
 
@@ -70,6 +79,14 @@ export function DryRunBadge() {
   return (
     <Badge icon={FlaskConical} title="No model is asked, and none of the team's code runs">
       Dry run
+    </Badge>
+  );
+}
+
+export function ForkBadge() {
+  return (
+    <Badge icon={GitBranch} title="Branched from another chat">
+      Fork
     </Badge>
   );
 }

@@ -1,5 +1,5 @@
 import { ChevronDown } from "lucide-preact";
-import { createContext, type ComponentChildren, type ComponentProps } from "preact";
+import { type ComponentChildren, type ComponentProps, createContext } from "preact";
 import { useContext, useId } from "preact/hooks";
 import { classes } from "./classes";
 

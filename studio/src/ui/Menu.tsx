@@ -2,15 +2,13 @@ import { Check, Ellipsis, type LucideIcon } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useId, useRef, useState } from "preact/hooks";
 import { arrowTo } from "./arrows";
-import { Button, IconButton, type ButtonProps } from "./Button";
-import { classes } from "./classes";
+import { Button, type ButtonProps, IconButton } from "./Button";
 
-export interface MenuItem {
+interface MenuItem {
   label: string;
   onSelect: () => void;
   icon?: LucideIcon;
   checked?: boolean;
-  danger?: boolean;
   disabled?: boolean;
 }
 
@@ -85,7 +83,7 @@ export function Menu({ label, items, children, icon, ...look }: MenuProps) {
   );
 }
 
-function Item({ label, onSelect, icon: Icon, checked, danger, disabled, close }: MenuItem & { close: () => void }) {
+function Item({ label, onSelect, icon: Icon, checked, disabled, close }: MenuItem & { close: () => void }) {
   const select = () => {
     close();
     onSelect();
@@ -93,7 +91,7 @@ function Item({ label, onSelect, icon: Icon, checked, danger, disabled, close }:
   return (
     <button
       type="button"
-      class={classes("menu-item row", danger && "danger")}
+      class="menu-item row"
       role={checked === undefined ? "menuitem" : "menuitemradio"}
       aria-checked={checked}
       tabIndex={-1}

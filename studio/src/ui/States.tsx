@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, Info, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-preact";
+import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import type { Tone } from "./Badge";
 import { Button } from "./Button";
@@ -83,5 +83,16 @@ export function Notice({
       <Icon />
       <div class="grow">{children}</div>
     </div>
+  );
+}
+
+/** Why an action failed, if it did. */
+export function Failure({ error, children }: { error: unknown; children?: ComponentChildren }) {
+  if (error === undefined) return null;
+  return (
+    <Notice tone="danger">
+      <Sentence text={messageOf(error)} />
+      {children}
+    </Notice>
   );
 }

@@ -1,14 +1,16 @@
 // Asks what a new arrow should mean. Dragging opens it, and so does a member's handle, from the keyboard.
 import { ArrowRight, ArrowRightLeft, Flag, ListChecks, type LucideIcon, Play, Split } from "lucide-preact";
 import { useState } from "preact/hooks";
+import { END, USER } from "../../names";
 import { Dialog, Field, Select } from "../../ui";
 import { useEditor } from "../context";
 import { allow, placeForRule, withSelect } from "../file/changes";
 import { entriesAt, get, insert, put } from "../file/paths";
-import { canHandOff, END, membersOf, SELECT, START, STOP, TRANSITIONS, USER } from "../file/team";
+import { canHandOff, membersOf, SELECT, START, STOP, TRANSITIONS } from "../file/team";
 import { nameOf, namesOf, type Path, type Table, table } from "../file/values";
+import type { Way } from "../graph";
 import { spoken } from "../wording";
-import type { Way } from "./graph";
+import "./connect.css";
 
 interface Offer {
   way: Way;
@@ -89,7 +91,7 @@ export function ConnectDialog({ ends, onClose }: { ends: { from: string; to?: st
   const accept = ({ way, path, make }: Offer) => {
     change(make);
     onClose();
-    select({ path, link: { from, to, both: false, reasons: [{ way, from, to, path }] } });
+    select({ path, arrow: { from, to, both: false, reasons: [{ way, from, to, path }] } });
   };
   return (
     <Dialog title="Connect" onClose={onClose}>

@@ -1,10 +1,13 @@
 // How the floor moves, in one line above the canvas.
-import { useEditor } from "../context";
+import { END, USER } from "../../names";
+import { capital } from "../../ui";
+import { byKeyboard, useEditor } from "../context";
 import { get } from "../file/paths";
-import { END, methodsOf, otherwiseOf, START, USER } from "../file/team";
+import { methodsOf, otherwiseOf, START } from "../file/team";
 import { type Path, textOf } from "../file/values";
-import { capital, methodPhrase, stopPhrases } from "../wording";
-import { HUB } from "./graph";
+import { MANAGER } from "../graph";
+import { methodPhrase, stopPhrases } from "../wording";
+import "./glance.css";
 
 const FALLBACKS = new Map([
   [END, "End the chat"],
@@ -12,16 +15,21 @@ const FALLBACKS = new Map([
 ]);
 
 export function Glance() {
-  const { team, links, select } = useEditor();
-  const [opener, ...others] = links.filter((link) => link.from === START).map((link) => link.to);
-  const first = textOf(get(team, ["manager", "first"])) || (opener !== HUB && !others.length && opener);
+  const { team, arrows, select } = useEditor();
+  const [opener, ...others] = arrows.filter((arrow) => arrow.from === START).map((arrow) => arrow.to);
+  const first = textOf(get(team, ["manager", "first"])) || (opener !== MANAGER && !others.length && opener);
   const fallback = methodsOf(team).at(-1) === "manual" ? "Ask the user" : FALLBACKS.get(otherwiseOf(team));
   const fact = (title: string, key: string, text: string) => {
     const path: Path = ["manager", key];
     return (
-      <button type="button" class={`glance-fact glance-${key}`} title={text} onClick={() => select({ path })}>
+      <button
+        type="button"
+        class={`glance-fact glance-${key}`}
+        title={text}
+        onClick={(click) => select({ path, focus: byKeyboard(click) })}
+      >
         <span class="glance-title">{title}</span>
-        <span class="glance-text">{text}</span>
+        <span class="glance-text clamp">{text}</span>
       </button>
     );
   };

@@ -1,14 +1,16 @@
 import { Flag, Gavel, Play, Plus, UserRound, Wrench } from "lucide-preact";
-import { classes, plural } from "../../ui";
-import { useEditor, within, worst } from "../context";
+import { END, USER } from "../../names";
+import { capital, classes, plural } from "../../ui";
+import { byKeyboard, useEditor, within, worst } from "../context";
 import { entriesAt, get } from "../file/paths";
-import { END, kindOf, methodsOf, rulesOf, START, USER } from "../file/team";
+import { kindOf, methodsOf, rulesOf, START } from "../file/team";
 import { type Path, startsWith, type Table, textOf } from "../file/values";
 import { Mark } from "../Findings";
+import { MANAGER } from "../graph";
 import { MemberIcon } from "../MemberIcon";
-import { capital, memberPhrase, methodPhrase, spoken } from "../wording";
-import { HUB } from "./graph";
+import { memberPhrase, methodPhrase, spoken } from "../wording";
 import type { Box } from "./geometry";
+import "./node.css";
 
 const TERMINALS = new Map([
   [START, { icon: Play, path: ["manager", "first"], about: "The opening message" }],
@@ -16,7 +18,8 @@ const TERMINALS = new Map([
   [END, { icon: Flag, path: ["manager", "stop"], about: "The chat is over" }],
 ]);
 
-const pathOf = (id: string): Path => TERMINALS.get(id)?.path ?? (id === HUB ? ["manager", "select"] : ["members", id]);
+const pathOf = (id: string): Path =>
+  TERMINALS.get(id)?.path ?? (id === MANAGER ? ["manager", "select"] : ["members", id]);
 
 interface NodeProps {
   id: string;
@@ -32,9 +35,9 @@ export function Node({ id, team, box, states, onPointerDown, onNear }: NodeProps
   const { findings, selection, select, connect, readOnly } = useEditor();
   const [path, terminal] = [pathOf(id), TERMINALS.get(id)];
   const own = within(findings, path);
-  const selected = !selection.link && !terminal && startsWith(selection.path, path);
-  const connects = !readOnly && id !== HUB && id !== END;
-  const look = terminal ? "terminal" : id === HUB ? "hub" : "seat";
+  const selected = !selection.arrow && !terminal && startsWith(selection.path, path);
+  const connects = !readOnly && id !== MANAGER && id !== END;
+  const look = terminal ? "terminal" : id === MANAGER ? "manager" : "seat";
   const on = Object.keys(states).filter((state) => states[state as keyof typeof states]);
   return (
     <div
@@ -57,15 +60,15 @@ export function Node({ id, team, box, states, onPointerDown, onNear }: NodeProps
         class="node-body"
         title={terminal?.about}
         aria-current={selected}
-        onClick={() => select({ path })}
+        onClick={(click) => select({ path, focus: byKeyboard(click) })}
       >
         {terminal ? (
           <>
             <terminal.icon />
             {spoken(id)}
           </>
-        ) : id === HUB ? (
-          <Hub team={team} />
+        ) : id === MANAGER ? (
+          <Manager team={team} />
         ) : (
           <Seat team={team} name={id} />
         )}
@@ -87,7 +90,7 @@ export function Node({ id, team, box, states, onPointerDown, onNear }: NodeProps
   );
 }
 
-function Hub({ team }: { team: Table }) {
+function Manager({ team }: { team: Table }) {
   const picks = methodsOf(team).length || rulesOf(team).length;
   return (
     <>
@@ -115,7 +118,7 @@ function Seat({ team, name }: { team: Table; name: string }) {
             </span>
           )}
         </span>
-        <span class="node-about">{memberPhrase(team, name, kindOf(team, name))}</span>
+        <span class="node-about clamp">{memberPhrase(team, name, kindOf(team, name))}</span>
       </span>
     </>
   );

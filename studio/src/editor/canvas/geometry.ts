@@ -1,6 +1,7 @@
 // The sizes and shapes that every layout works with.
-import { END, START, USER } from "../file/team";
-import { HUB, type Link } from "./graph";
+import { END, USER } from "../../names";
+import { START } from "../file/team";
+import { type Arrow, MANAGER } from "../graph";
 
 export interface Point {
   x: number;
@@ -14,7 +15,7 @@ export interface Size {
 export type Box = Point & Size;
 
 export interface Route {
-  link: Link;
+  arrow: Arrow;
   d: string;
   label: Box;
 }
@@ -27,18 +28,18 @@ export interface Layout extends Size {
 
 export const TERMINAL = { width: 96, height: 38 };
 export const MEMBER = { width: 196, height: 64 };
-const MANAGER = { width: 156, height: 56 };
+const MANAGER_BOX = { width: 156, height: 56 };
 export const HEAD_GAP = 3;
 const STRAIGHT = 7;
 
 export const sizeOf = (id: string): Size =>
-  id === HUB ? MANAGER : [START, USER, END].includes(id) ? TERMINAL : MEMBER;
+  id === MANAGER ? MANAGER_BOX : [START, USER, END].includes(id) ? TERMINAL : MEMBER;
 export const scaleToFit = (size: Size, room: Size) => Math.min(room.width / size.width, room.height / size.height);
 
 const LABEL = { width: 176, line: 15, padding: 18, number: 16, lines: 3, lostToWrapping: 30 };
 
 /** An estimate, on the generous side, since the layout is needed before anything is drawn. */
-export function labelSize({ labels }: Link): Size {
+export function labelSize({ labels }: Arrow): Size {
   if (!labels.length) return { width: 0, height: 0 };
   const letters = (text: string) =>
     [...text].reduce((sum, letter) => sum + (/[A-Z]/.test(letter) ? 8.4 : letter > "\u2e80" ? 12 : 6), 0);

@@ -1,6 +1,8 @@
 // The usual arrangement: in layers from the start, placed by dagre.
 import { graphlib, layout as dagre } from "@dagrejs/dagre";
-import { END, START, USER } from "../file/team";
+import { END, USER } from "../../names";
+import { START } from "../file/team";
+import { type Arrow, distances, type Graph, MANAGER, touches } from "../graph";
 import {
   at,
   type Box,
@@ -15,29 +17,28 @@ import {
   type Size,
   sizeOf,
 } from "./geometry";
-import { distances, type Graph, HUB, type Link, touches } from "./graph";
 
 const CROWD = 6;
 const LOOP = 22;
 
 interface Course {
-  link: Link;
+  arrow: Arrow;
   via: Point[];
   label: Box;
 }
 
 /** The order in which boxes follow one another. An arrow that goes against it is laid out from its head. */
 function sequence(graph: Graph): string[] {
-  const { nodes, links } = graph;
+  const { nodes, arrows } = graph;
   const depth = distances(graph);
   // A crowd around the manager stands on both sides of it.
-  const own = (id: string) => links.filter((link) => touches(link, id));
-  const crowd = nodes.filter((id) => sizeOf(id) === MEMBER && own(id).some((link) => touches(link, HUB)));
-  const free = crowd.filter((id) => own(id).every((link) => touches(link, HUB) || link.from === START));
+  const own = (id: string) => arrows.filter((arrow) => touches(arrow, id));
+  const crowd = nodes.filter((id) => sizeOf(id) === MEMBER && own(id).some((arrow) => touches(arrow, MANAGER)));
+  const free = crowd.filter((id) => own(id).every((arrow) => touches(arrow, MANAGER) || arrow.from === START));
   if (crowd.length >= CROWD) for (const id of free.slice(0, Math.floor(crowd.length / 2))) depth.set(id, 0);
   const [reached, leadsOn] = [
-    links.some((link) => link.to === USER),
-    links.some((link) => link.from === USER && !link.both),
+    arrows.some((arrow) => arrow.to === USER),
+    arrows.some((arrow) => arrow.from === USER && !arrow.both),
   ];
   if (!reached || !leadsOn) depth.set(USER, reached ? nodes.length : 0);
   depth.set(END, nodes.length);
@@ -51,16 +52,21 @@ export function layered(graph: Graph, across: boolean, ranksep: number): Layout 
   const key = (id: string) => `n${graph.nodes.indexOf(id)}`;
   const order = sequence(graph);
   for (const id of graph.nodes) plan.setNode(key(id), { ...sizeOf(id) });
-  const edges = graph.links.map((link, index) => {
-    const [size, name] = [labelSize(link), `e${index}`];
-    const back = order.indexOf(link.from) > order.indexOf(link.to);
-    const [from, to] = back ? [link.to, link.from] : [link.from, link.to];
+  const edges = graph.arrows.map((arrow, index) => {
+    const [size, name] = [labelSize(arrow), `e${index}`];
+    const back = order.indexOf(arrow.from) > order.indexOf(arrow.to);
+    const [from, to] = back ? [arrow.to, arrow.from] : [arrow.from, arrow.to];
     if (from === to) plan.setNode(name, { width: size.width || LOOP, height: size.height || LOOP });
-    const edge = { ...(from !== to && size), labelpos: "c", weight: back && !link.both ? 1 : 2, points: [] as Point[] };
+    const edge = {
+      ...(from !== to && size),
+      labelpos: "c",
+      weight: back && !arrow.both ? 1 : 2,
+      points: [] as Point[],
+    };
     plan.setEdge(key(from), from === to ? name : key(to), edge, name);
-    return { link, name, back, size, edge: edge as typeof edge & Point };
+    return { arrow, name, back, size, edge: edge as typeof edge & Point };
   });
-  const alone = graph.nodes.filter((id) => id !== START && !graph.links.some((link) => touches(link, id)));
+  const alone = graph.nodes.filter((id) => id !== START && !graph.arrows.some((arrow) => touches(arrow, id)));
   for (const id of alone) plan.setEdge(key(START), key(id), { weight: 1 }, "beside");
   dagre(plan);
 
@@ -70,10 +76,10 @@ export function layered(graph: Graph, across: boolean, ranksep: number): Layout 
   const put = <P extends Point>(point: P): P =>
     !turned ? point : across ? { ...point, y: height - point.y } : { ...point, x: width - point.x };
   const boxes = new Map(graph.nodes.map((id, index) => [id, put(placed[index]!)]));
-  const courses = edges.map(({ link, name, back, size, edge }): Course => {
-    const via = (link.from === link.to ? [plan.node(name) as Box] : edge.points.slice(1, -1)).map(put);
-    const { x, y } = link.labels.length && link.from !== link.to ? put(edge) : via[Math.floor(via.length / 2)]!;
-    return { link, via: back ? via.reverse() : via, label: { ...size, x, y } };
+  const courses = edges.map(({ arrow, name, back, size, edge }): Course => {
+    const via = (arrow.from === arrow.to ? [plan.node(name) as Box] : edge.points.slice(1, -1)).map(put);
+    const { x, y } = arrow.labels.length && arrow.from !== arrow.to ? put(edge) : via[Math.floor(via.length / 2)]!;
+    return { arrow, via: back ? via.reverse() : via, label: { ...size, x, y } };
   });
   return { width, height, across, boxes, routes: routes(courses, boxes, across) };
 }
@@ -91,15 +97,15 @@ function readsBackward(boxes: Box[], across: boolean): boolean {
 /** Arrows leave and enter a box square on. Those that have a head there meet at one point, and the rest at another. */
 function routes(courses: Course[], boxes: Map<string, Box>, across: boolean): Route[] {
   const [main, side, length] = across ? (["x", "y", "width"] as const) : (["y", "x", "height"] as const);
-  const ends = courses.flatMap(({ link, via }) =>
-    [link.from, link.to].map((id, index) => {
-      const [box, toward, headed] = [boxes.get(id)!, via.at(-index)!, index === 1 || link.both];
+  const ends = courses.flatMap(({ arrow, via }) =>
+    [arrow.from, arrow.to].map((id, index) => {
+      const [box, toward, headed] = [boxes.get(id)!, via.at(-index)!, index === 1 || arrow.both];
       return {
         box,
         toward,
         headed,
         sign: Math.sign(toward[main] - box[main]),
-        bundle: `${link.way} ${link.both} ${headed}`,
+        bundle: `${arrow.way} ${arrow.both} ${headed}`,
       };
     }),
   );
@@ -111,23 +117,23 @@ function routes(courses: Course[], boxes: Map<string, Box>, across: boolean): Ro
     const reach = end.box[length] / 2 + (end.headed ? HEAD_GAP : 0);
     return { x: 0, y: 0, [main]: end.box[main] + end.sign * reach, [side]: end.box[side] + offset };
   });
-  return courses.map(({ link, via, label }, index) => {
+  return courses.map(({ arrow, via, label }, index) => {
     const [from, to] = [ports[2 * index]!, ports[2 * index + 1]!];
-    if (link.from === link.to) {
+    if (arrow.from === arrow.to) {
       // A curve gets three quarters of the way to the points that pull it.
       const far = (by: number) =>
         at({ ...label, [side]: label[side] + by, [main]: from[main] + (label[main] - from[main]) / 0.75 });
-      return { link, label, d: `M${at(from)}C${far(-LOOP)} ${far(LOOP)} ${at(to)}` };
+      return { arrow, label, d: `M${at(from)}C${far(-LOOP)} ${far(LOOP)} ${at(to)}` };
     }
     // With nothing to pass or carry, one curve is smoother than two.
-    if (via.length === 1 && !link.labels.length)
-      return { link, label: { ...label, ...midway(from, to) }, d: curve([from, to], across) };
+    if (via.length === 1 && !arrow.labels.length)
+      return { arrow, label: { ...label, ...midway(from, to) }, d: curve([from, to], across) };
     const half = Math.sign(to[main] - from[main]) * Math.max(0, label[length] / 2 - 16);
     const stops = via.flatMap((point) =>
       half && point[main] === label[main]
         ? [-half, half].map((by) => ({ ...point, [main]: point[main] + by }))
         : [point],
     );
-    return { link, label, d: curve([from, ...stops, to], across) };
+    return { arrow, label, d: curve([from, ...stops, to], across) };
   });
 }

@@ -1,21 +1,21 @@
 // Chooses the arrangement in which a graph can be read best.
-import { END, USER } from "../file/team";
+import { END, USER } from "../../names";
+import { type Graph, MANAGER, touches } from "../graph";
 import { folded } from "./folded";
 import { type Layout, scaleToFit, type Size, TERMINAL } from "./geometry";
-import { type Graph, HUB, touches } from "./graph";
 import { layered } from "./layered";
 
 const SMALL = 0.7;
 
-export function arrange({ nodes, links }: Graph, room: Size): Layout {
-  const loose = [USER, END].filter((id) => !links.some((link) => touches(link, id)));
-  const graph = { nodes: nodes.filter((id) => !loose.includes(id)), links };
+export function arrange({ nodes, arrows }: Graph, room: Size): Layout {
+  const loose = [USER, END].filter((id) => !arrows.some((arrow) => touches(arrow, id)));
+  const graph = { nodes: nodes.filter((id) => !loose.includes(id)), arrows };
   const scale = (layout: Layout) => Math.min(1, scaleToFit(layout, room));
   // A later arrangement has to be clearly larger to win.
   const better = (first: Layout, second: Layout, by: number) => (scale(second) > scale(first) * by ? second : first);
   const down = better(layered(graph, false, 72), layered(graph, false, 44), 1.04);
   const best = better(layered(graph, true, 76), down, 1.08);
-  const folds = scale(best) < SMALL && !nodes.includes(HUB);
+  const folds = scale(best) < SMALL && !nodes.includes(MANAGER);
   return withLoose(folds ? better(best, folded(graph), 1.25) : best, loose);
 }
 

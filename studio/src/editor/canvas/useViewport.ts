@@ -91,7 +91,7 @@ export function useViewport(ref: RefObject<HTMLElement | null>, size: Size, room
     },
     handlers: {
       onPointerDown(event: PointerEvent) {
-        if (event.button || (event.target as Element).closest("button, .link")) return;
+        if (event.button || (event.target as Element).closest("button, .arrow")) return;
         ref.current!.setPointerCapture(event.pointerId);
         fingers.current.set(event.pointerId, local(event));
       },

@@ -1,16 +1,19 @@
 // Changes that touch several places at once.
+import { USER } from "../../names";
 import { entriesAt, get, insert, keysAt, put, rekey } from "./paths";
 import {
-  type Kind,
-  type Method,
+  canHandOff,
+  kindOf,
   membersOf,
+  type Method,
+  OWN_KEYS,
   rulesOf,
   SELECT,
   selectorAt,
+  type Starter,
   stopAt,
   stopsOf,
   TRANSITIONS,
-  USER,
 } from "./team";
 import {
   isTable,
@@ -123,7 +126,7 @@ export function removeEntry(team: Table, path: Path): Table {
   return spare && !listOf(get(result, list)).length ? put(result, list, undefined) : result;
 }
 
-const STARTERS: Record<Kind | "included", Table> = {
+const STARTERS: Record<Starter, Table> = {
   included: table({ team: "" }),
   agent: table({}),
   human: table({ kind: "human" }),
@@ -132,9 +135,21 @@ const STARTERS: Record<Kind | "included", Table> = {
   team: table({ members: table({ helper: table({}) }) }),
 };
 
-export function addMember(team: Table, name: string, kind: Kind | "included"): Table {
+export function addMember(team: Table, name: string, kind: Starter): Table {
   const listed = Array.isArray(get(team, ["members"]));
   return put(team, ["members", name], listed ? new Map([["name", name], ...STARTERS[kind]]) : STARTERS[kind]);
+}
+
+/** Settings that the new kind does not have go. Instructions that were all the manager read become the description. */
+export function setKind(team: Table, name: string, kind: Starter): Table {
+  const at = (key: string) => ["members", name, key];
+  const kept = kind === "included" ? [] : OWN_KEYS[kind].filter((key) => key !== "team");
+  const gone = ["kind", ...OWN_KEYS[kindOf(team, name)]].filter((key) => !kept.includes(key));
+  const described = get(team, at("description")) != null || !gone.includes("instructions");
+  let result = described ? team : put(team, at("description"), get(team, at("instructions")));
+  for (const key of gone) result = put(result, at(key), STARTERS[kind].get(key));
+  for (const [key, value] of STARTERS[kind]) result = put(result, at(key), value);
+  return canHandOff(result, name) ? result : put(result, at("handoffs"), undefined);
 }
 
 /** Writes out the default, so that a new entry joins `auto` rather than replacing it. */

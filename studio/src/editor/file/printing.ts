@@ -5,7 +5,8 @@ import { isCollection, isTable, readValue, Spelled, type Value } from "./values"
 const WIDTH = 100;
 const INLINE_WIDTH = 90;
 
-function plain(text: string): string {
+/** A key or a short text, quoted only if it must be. */
+export function word(text: string): string {
   const safe = !/[\p{C}\u2028\u2029,[\]{}?]|^[:=<]/u.test(text) && readValue(text) === text;
   return safe ? text : JSON.stringify(text);
 }
@@ -13,8 +14,8 @@ function plain(text: string): string {
 /** On one line. */
 export function inline(value: Value): string {
   if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
-  if (isTable(value)) return `{${[...value].map(([key, item]) => `${plain(key)}: ${inline(item)}`).join(", ")}}`;
-  return value instanceof Spelled ? value.source : typeof value === "string" ? plain(value) : String(value);
+  if (isTable(value)) return `{${[...value].map(([key, item]) => `${word(key)}: ${inline(item)}`).join(", ")}}`;
+  return value instanceof Spelled ? value.source : typeof value === "string" ? word(value) : String(value);
 }
 
 /** With a `step` of indentation, over several lines. */
@@ -38,10 +39,8 @@ export function entry(key: string | null, value: Value, folded = false): string 
   return head + (key === null ? " " : "\n  ") + indented(block(value), "  ");
 }
 
-export const keyText = plain;
-
 export function block(value: Value): string {
-  if (isTable(value)) return [...value].map(([key, item]) => entry(plain(key), item)).join("\n");
+  if (isTable(value)) return [...value].map(([key, item]) => entry(word(key), item)).join("\n");
   return Array.isArray(value) ? value.map((item) => entry(null, item)).join("\n") : inline(value);
 }
 

@@ -1,6 +1,17 @@
 // Changes a file's text until it holds a given value, touching only the entries that differ.
-import { type Document, isAlias, isMap, isScalar, isSeq, Lexer, type Node, type YAMLMap, type YAMLSeq } from "yaml";
-import { block, entry, indented, inline, json, keyText } from "./printing";
+import {
+  CST,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  Lexer,
+  type Node,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
+import { block, entry, indented, inline, json, word } from "./printing";
 import { isMerge, isTable, keyOf, listOf, parse, readTeam, same, type Table, type Value, valueOf } from "./values";
 
 export class RewriteError extends Error {}
@@ -146,7 +157,7 @@ class Rewriting {
   private key({ key, from }: Wanted): string | null {
     if (key === null) return null;
     if (from?.key === key) return this.text.slice(from.start, from.keyEnd);
-    return this.isJson ? JSON.stringify(key) : keyText(key);
+    return this.isJson ? JSON.stringify(key) : word(key);
   }
 
   private block(node: Collection, items: Item[], wanted: Wanted[]): Splice {
@@ -250,9 +261,8 @@ function resembles(a: Table, b: Table): boolean {
 /** Each with the spaces before it. */
 function commentsIn(text: string): string[] {
   const tokens = [...new Lexer().lex(text)];
-  const SCALAR = "\x1f";
   return tokens.flatMap((token, index) => {
     const before = tokens[index - 1] ?? "";
-    return token.startsWith("#") && before !== SCALAR ? [(/^[ \t]+$/.test(before) ? before : " ") + token] : [];
+    return token.startsWith("#") && before !== CST.SCALAR ? [(/^[ \t]+$/.test(before) ? before : " ") + token] : [];
   });
 }

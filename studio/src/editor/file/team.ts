@@ -1,10 +1,9 @@
 // What a team's data means: its members, its ways to choose, its stop rules and its models.
+import { END } from "../../names";
 import { entriesAt, get, keysAt } from "./paths";
 import { keyword, type Path, type Table, textOf } from "./values";
 
 export const START = " start ";
-export const USER = "user";
-export const END = "end";
 
 export const SELECT: Path = ["manager", "select"];
 export const STOP: Path = ["manager", "stop"];
@@ -12,6 +11,18 @@ export const TRANSITIONS: Path = ["manager", "transitions"];
 
 export const KINDS = ["agent", "human", "executor", "function", "team"] as const;
 export type Kind = (typeof KINDS)[number];
+/** What a member can be made: a team is written inside this file, or included from another. */
+export type Starter = Kind | "included";
+
+export const MEMBER_KEYS = ["name", "kind", "description", "examples", "handoffs", "on_error"];
+export const TEAM_KEYS = ["members", "manager", "model", "models", "instructions", "variables", "secrets"];
+export const OWN_KEYS: Record<Kind, string[]> = {
+  agent: ["instructions", "model", "tools", "max_tool_calls", "window", "sees", "output"],
+  human: [],
+  executor: ["sandbox", "image", "folder", "approval", "timeout", "memory_mb", "output_chars"],
+  function: ["function"],
+  team: ["team", ...TEAM_KEYS],
+};
 
 export const METHODS = ["auto", "manual", "round_robin", "random", "learned", "mention", "function"] as const;
 export type Method = (typeof METHODS)[number];
@@ -27,6 +38,11 @@ export function kindOf(team: Table, name: string): Kind {
   const given = keyword(textOf(get(team, ["members", name, "kind"])));
   const implied = has("function") ? "function" : has("team") || has("members") ? "team" : "agent";
   return KINDS.find((kind) => kind === given) ?? implied;
+}
+
+export function starterOf(team: Table, name: string): Starter {
+  const kind = kindOf(team, name);
+  return kind === "team" && get(team, ["members", name, "members"]) == null ? "included" : kind;
 }
 
 export function canHandOff(team: Table, name: string): boolean {

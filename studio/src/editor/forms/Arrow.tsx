@@ -1,31 +1,30 @@
 // An arrow of the canvas: everything in the file that puts it there.
 import { ListChecks, Play, Plus } from "lucide-preact";
 import { Button } from "../../ui";
-import { linkName } from "../canvas/Canvas";
-import { HUB, type Reason } from "../canvas/graph";
 import { type Selection, useEditor } from "../context";
 import { membersOf, START } from "../file/team";
 import { namesOf } from "../file/values";
+import { arrowName, MANAGER, type Reason } from "../graph";
 import { listed } from "../wording";
 import { Choice } from "./fields";
-import { HandoffCard } from "./Member";
+import { HandoffCard } from "./Onward";
 import { Card, Cards, Section } from "./parts";
 import { SelectorCard } from "./Rules";
 import { Afterwards, Followers } from "./Speakers";
 import { StopCard } from "./Stopping";
 
-export function ArrowPage({ link }: { link: NonNullable<Selection["link"]> }) {
+export function ArrowPage({ arrow }: { arrow: NonNullable<Selection["arrow"]> }) {
   const { get, connect, select } = useEditor();
-  const reasons = [...new Map(link.reasons.map((reason) => [String(reason.path), reason])).values()];
+  const reasons = [...new Map(arrow.reasons.map((reason) => [String(reason.path), reason])).values()];
   const written = reasons.filter(({ way, path }) => way !== "otherwise" && get(path) != null);
-  const direct = link.from !== HUB && link.to !== HUB;
+  const direct = arrow.from !== MANAGER && arrow.to !== MANAGER;
   const add = (
-    <Button small icon={Plus} onClick={() => connect(link.from, link.to)}>
+    <Button small icon={Plus} onClick={() => connect(arrow.from, arrow.to)}>
       Add
     </Button>
   );
   return (
-    <Section title={`${link.both ? "Between" : "From"} ${linkName(link)}`} action={direct && add}>
+    <Section title={`${arrow.both ? "Between" : "From"} ${arrowName(arrow)}`} action={direct && add}>
       <Cards>
         {written.map((reason) => (
           <ReasonCard key={String(reason.path)} reason={reason} />
@@ -51,7 +50,7 @@ function ReasonCard({ reason: { way, path, from, to } }: { reason: Reason }) {
   const card = {
     at: path,
     onRemoved: () =>
-      select({ path: from === HUB || from === START ? ["manager", "select"] : ["members", from], focus: true }),
+      select({ path: from === MANAGER || from === START ? ["manager", "select"] : ["members", from], focus: true }),
   };
   if (way === "handoff") return <HandoffCard {...card} />;
   if (way === "stop") return <StopCard {...card} />;
@@ -64,7 +63,7 @@ function ReasonCard({ reason: { way, path, from, to } }: { reason: Reason }) {
   }
   if (way !== "allowed") return <SelectorCard {...card} />;
   const [speaker, allowed] = [String(path.at(-1)), namesOf(get(path))];
-  const left = to === HUB ? [] : allowed.filter((name) => name !== to);
+  const left = to === MANAGER ? [] : allowed.filter((name) => name !== to);
   return (
     <Card
       {...card}

@@ -5,14 +5,15 @@ import { href } from "../../router";
 import { Button, LinkButton, useLoad } from "../../ui";
 import { useEditor } from "../context";
 import { keysAt } from "../file/paths";
+import { starterOf } from "../file/team";
 import { type Path, textOf } from "../file/values";
 import { listed } from "../wording";
 import { Choice } from "./fields";
 
 export function InnerTeam({ name }: { name: string }) {
-  const { team, get, enter } = useEditor();
+  const { team, enter } = useEditor();
   const at = ["members", name];
-  if (get([...at, "members"]) == null) return <Included at={[...at, "team"]} />;
+  if (starterOf(team, name) === "included") return <Included at={[...at, "team"]} />;
   return (
     <div class="row">
       <p class="grow small">Inside it: {listed(keysAt(team, [...at, "members"]), "and")}.</p>

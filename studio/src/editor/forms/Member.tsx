@@ -1,72 +1,40 @@
 // One member, of any kind.
-import { ArrowRight, ArrowRightLeft, ChevronLeft, Plus, Trash2 } from "lucide-preact";
-
-import { Button, IconButton, toast } from "../../ui";
-import { nameOfEnd } from "../canvas/Canvas";
-import { useEditor } from "../context";
+import { ChevronLeft, Trash2 } from "lucide-preact";
+import { USER } from "../../names";
+import { IconButton, toast } from "../../ui";
+import { useEditor, useSpeakers } from "../context";
 import { removeMember, renameMember } from "../file/changes";
-import { entriesAt } from "../file/paths";
-import { END, type Kind, kindOf, membersOf, USER } from "../file/team";
-import { type Path, textOf } from "../file/values";
+import { kindOf, MEMBER_KEYS, membersOf, OWN_KEYS } from "../file/team";
+import type { Path } from "../file/values";
 import { MemberIcon } from "../MemberIcon";
-import { condition, KIND_WORDS } from "../wording";
+import { KIND_WORDS } from "../wording";
 import { Amount, Choice, Flag, Name, refuseName, Text } from "./fields";
 import { InnerTeam } from "./InnerTeam";
 import { Names, Phrases } from "./lists";
+import { ChangeKind } from "./Members";
 import { ModelField } from "./Models";
-import { Card, type CardProps, Cards, More, Rest, Section } from "./parts";
-import { Condition, useSpeakers } from "./Rules";
+import { Onward } from "./Onward";
+import { More, Rest } from "./parts";
 import { Tools } from "./Tools";
 
-export const MEMBER_KEYS = ["name", "kind", "description", "examples", "handoffs", "on_error"];
-export const TEAM_KEYS = ["members", "manager", "model", "models", "instructions", "variables", "secrets"];
-const OWN_KEYS: Record<Kind, string[]> = {
-  agent: ["instructions", "model", "tools", "max_tool_calls", "window", "sees", "output"],
-  human: [],
-  executor: ["sandbox", "image", "folder", "approval", "timeout", "memory_mb", "output_chars"],
-  function: ["function"],
-  team: ["team", ...TEAM_KEYS],
-};
 const LONGEST_NAME = 100;
 
 export function MemberPage({ name }: { name: string }) {
-  const { team, change, select, readOnly } = useEditor();
+  const { team, change, select } = useEditor();
   const [at, kind] = [["members", name], kindOf(team, name)];
   function refuse(text: string) {
-    if (/^end$/i.test(text) || (/^user$/i.test(text) && (kind !== "human" || text !== USER)))
-      return `“${text}” is reserved.`;
-    return text.length > LONGEST_NAME
-      ? `A name may have at most ${LONGEST_NAME} characters.`
-      : refuseName(
-          text,
-          membersOf(team).filter((other) => other !== name),
-        );
+    const reserved = /^(user|end)$/i.test(text) && !(kind === "human" && text === USER);
+    if (reserved) return `“${text}” is reserved.`;
+    if (text.length > LONGEST_NAME) return `A name may have at most ${LONGEST_NAME} characters.`;
+    return refuseName(text, membersOf(team), name);
   }
   function rename(to: string) {
     change((data) => renameMember(data, name, to));
     select({ path: ["members", to] });
   }
-  function remove() {
-    change((data) => removeMember(data, name));
-    select({ path: ["members"], focus: true });
-    toast(`Removed ${name}, and whatever named it. Undo brings it back.`);
-  }
   return (
     <>
-      <div class="page-head row">
-        <IconButton
-          small
-          icon={ChevronLeft}
-          label="All members"
-          onClick={() => select({ path: ["members"], focus: true })}
-        />
-        <MemberIcon team={team} name={name} size={36} />
-        <div class="node-text">
-          <h2 class="truncate">{name}</h2>
-          <span class="muted small">{KIND_WORDS[kind].name}</span>
-        </div>
-        {!readOnly && <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={remove} />}
-      </div>
+      <Head name={name} />
       <div class="section">
         <Rest at={at} known={[...MEMBER_KEYS, ...OWN_KEYS[kind]]} />
         <Name at={[...at, "name"]} label="Name" value={name} refuse={refuse} onTake={rename} />
@@ -123,6 +91,32 @@ export function MemberPage({ name }: { name: string }) {
   );
 }
 
+function Head({ name }: { name: string }) {
+  const { team, change, select, readOnly } = useEditor();
+  function remove() {
+    change((data) => removeMember(data, name));
+    select({ path: ["members"], focus: true });
+    toast(`Removed ${name}, and whatever named it. Undo brings it back.`);
+  }
+  return (
+    <div class="page-head row">
+      <IconButton
+        small
+        icon={ChevronLeft}
+        label="All members"
+        onClick={() => select({ path: ["members"], focus: true })}
+      />
+      <MemberIcon team={team} name={name} size={36} />
+      <div class="node-text">
+        <h2 class="truncate">{name}</h2>
+        <span class="muted small">{KIND_WORDS[kindOf(team, name)].name}</span>
+      </div>
+      {!readOnly && name !== USER && <ChangeKind name={name} />}
+      {!readOnly && <IconButton small icon={Trash2} label={`Remove ${name}`} onClick={remove} />}
+    </div>
+  );
+}
+
 function AgentLimits({ at }: { at: Path }) {
   return (
     <>
@@ -162,67 +156,5 @@ function Executor({ at }: { at: Path }) {
         <Amount at={[...at, "output_chars"]} label="Output (chars)" placeholder="20000" />
       </div>
     </>
-  );
-}
-
-function Onward({ name }: { name: string }) {
-  const { team, links, select, connect } = useEditor();
-  const handoffs = ["members", name, "handoffs"];
-  const others = links.filter((link) => link.reasons.some(({ from, way }) => from === name && way !== "handoff"));
-  return (
-    <Section
-      title="Who speaks after it"
-      at={handoffs}
-      action={
-        <Button small icon={Plus} onClick={() => connect(name)}>
-          Connect
-        </Button>
-      }
-    >
-      <Cards empty="No arrow leaves it yet.">
-        {[
-          ...entriesAt(team, handoffs).map((at) => <HandoffCard key={String(at)} at={at} />),
-          ...others.map((link) => {
-            const to = link.from === name ? link.to : link.from;
-            return (
-              <li key={link.id} class="item">
-                <button
-                  type="button"
-                  class="item-button"
-                  onClick={() => select({ path: link.reasons[0]!.path, link, focus: true })}
-                >
-                  <span class="item-lead">
-                    <ArrowRight />
-                  </span>
-                  <span class="grow">
-                    To {nameOfEnd(to)} <span class="muted">{link.labels.map((one) => one.label).join("; ")}</span>
-                  </span>
-                </button>
-              </li>
-            );
-          }),
-        ]}
-      </Cards>
-    </Section>
-  );
-}
-
-export function HandoffCard(props: CardProps) {
-  const { get } = useEditor();
-  const { at } = props;
-  const [to, when] = ["to", "when"].map((key) => textOf(get([...at, key])));
-  const summary = `${props.onRemoved ? `${at[1]} may` : "May"} hand off to ${to}${when && ` if ${condition(when)}`}`;
-  return (
-    <Card {...props} name={`handoff to ${to}`} lead={<ArrowRightLeft />} summary={summary}>
-      <Rest at={at} known={["to", "description", "when"]} />
-      <Choice at={[...at, "to"]} label="To" options={[...useSpeakers(), END]} />
-      <Text
-        rows={2}
-        at={[...at, "description"]}
-        label="When it should"
-        placeholder="Tells its model when to hand off"
-      />
-      <Condition at={[...at, "when"]} label="Only while this holds" />
-    </Card>
   );
 }

@@ -1,27 +1,29 @@
-// The list of members, and adding to it.
-import { FileInput, Plus } from "lucide-preact";
-import { Button, Menu } from "../../ui";
+// The list of members, and the menus that add one or change its kind.
+import { FileInput, type LucideIcon, Plus, Replace } from "lucide-preact";
+import { Button, Menu, toast } from "../../ui";
 import { useEditor, within } from "../context";
-import { addMember } from "../file/changes";
-import { freeName, type Kind, kindOf, KINDS, membersOf } from "../file/team";
+import { addMember, setKind } from "../file/changes";
+import { keysAt } from "../file/paths";
+import { freeName, kindOf, KINDS, membersOf, type Starter, starterOf } from "../file/team";
 import { Mark, Notes } from "../Findings";
 import { KIND_ICONS, MemberIcon } from "../MemberIcon";
-import { KIND_WORDS, memberPhrase } from "../wording";
+import { KIND_WORDS, listed, memberPhrase } from "../wording";
 import { Cards, Movers, Section } from "./parts";
 
-const BASE_NAMES: Record<Kind, string> = {
-  agent: "agent",
-  human: "person",
-  executor: "runner",
-  function: "function",
-  team: "team",
-};
+const KIND_CHOICES: { kind: Starter; label: string; icon: LucideIcon }[] = [
+  ...KINDS.map((kind) => ({
+    kind,
+    label: `${KIND_WORDS[kind].name}: ${KIND_WORDS[kind].does.replace(/^./, (letter) => letter.toLowerCase())}`,
+    icon: KIND_ICONS[kind],
+  })),
+  { kind: "included", label: "Existing team: another in this folder", icon: FileInput },
+];
 
 /** With `first`, a plain button that adds an agent. */
 export function AddMember({ first }: { first?: boolean }) {
   const { team, change, select, readOnly } = useEditor();
-  const add = (kind: Kind | "included") => {
-    const name = freeName(kind === "included" ? "team" : BASE_NAMES[kind], membersOf(team));
+  const add = (kind: Starter) => {
+    const name = freeName(kind === "included" ? "team" : kind, membersOf(team));
     change((data) => addMember(data, name, kind));
     select({ path: ["members", name, "name"], focus: true });
   };
@@ -31,22 +33,33 @@ export function AddMember({ first }: { first?: boolean }) {
         Add an agent
       </Button>
     );
-  const items = KINDS.map((kind) => ({
-    label: `${KIND_WORDS[kind].name}: ${KIND_WORDS[kind].does.replace(/^./, (letter) => letter.toLowerCase())}`,
-    icon: KIND_ICONS[kind],
-    onSelect: () => add(kind),
+  const items = KIND_CHOICES.map(({ kind, ...item }) => ({ ...item, onSelect: () => add(kind) }));
+  return (
+    <Menu icon={Plus} label="Add a member" items={items} disabled={readOnly}>
+      <span class="label-wide">Add member</span>
+    </Menu>
+  );
+}
+
+export function ChangeKind({ name }: { name: string }) {
+  const { team, change } = useEditor();
+  const [at, now] = [["members", name], starterOf(team, name)];
+  function become(kind: Starter) {
+    if (kind === now) return;
+    const left = keysAt(setKind(team, name, kind), at);
+    const lost = keysAt(team, at).filter((key) => key !== "kind" && !left.includes(key));
+    change((data) => setKind(data, name, kind));
+    if (lost.length)
+      toast(`This kind has no ${listed(lost, "or", lost.length)}. Undo brings back what was removed.`, "info");
+  }
+  const items = KIND_CHOICES.map(({ kind, ...item }) => ({
+    ...item,
+    checked: kind === now,
+    onSelect: () => become(kind),
   }));
   return (
-    <Menu
-      icon={Plus}
-      label="Add a member"
-      items={[
-        ...items,
-        { label: "Existing team: another in this folder", icon: FileInput, onSelect: () => add("included") },
-      ]}
-      disabled={readOnly}
-    >
-      <span class="label-wide">Add member</span>
+    <Menu small variant="ghost" icon={Replace} label="Kind" items={items}>
+      Change kind
     </Menu>
   );
 }

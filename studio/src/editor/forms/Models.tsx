@@ -78,7 +78,7 @@ export function ModelField({ at, label, hint, none }: ModelProps) {
     );
   }
   return (
-    <div class="slot model" {...placed(at)}>
+    <div class="slot" {...placed(at)}>
       <Field label={label} hint={hint}>
         <Select
           value={isNamed ? NAMED + textOf(value) : provider}
@@ -225,12 +225,7 @@ export function ModelsPage() {
                 at={["models", name]}
                 label="Your name for it"
                 value={name}
-                refuse={(text) =>
-                  refuseName(
-                    text,
-                    models.filter((other) => other !== name),
-                  )
-                }
+                refuse={(text) => refuseName(text, models, name)}
                 onTake={(to) => change((data) => renameModel(data, name, to))}
               />
               <ModelField at={["models", name]} label="Provider" />

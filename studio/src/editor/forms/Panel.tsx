@@ -23,12 +23,11 @@ const PAGES = {
 };
 
 function pageOf([key, inner]: Path): keyof typeof PAGES {
-  if (key !== "manager") return key === "members" ? "Members" : key === "models" ? "Models" : "Team";
-  return SPEAKER_KEYS.includes(String(inner))
-    ? "Speakers"
-    : STOPPING_KEYS.includes(String(inner))
-      ? "Stopping"
-      : "Manager";
+  if (key === "members") return "Members";
+  if (key === "models") return "Models";
+  if (key !== "manager") return "Team";
+  if (SPEAKER_KEYS.includes(String(inner))) return "Speakers";
+  return STOPPING_KEYS.includes(String(inner)) ? "Stopping" : "Manager";
 }
 
 /** The part of the page that comes closest to a path, with whatever hides it opened. */
@@ -45,16 +44,16 @@ function reveal(page: HTMLElement, path: Path): HTMLElement | undefined {
 
 export function Panel() {
   const { team, selection, select, findings } = useEditor();
-  const { path, link } = selection;
+  const { path, arrow } = selection;
   const ref = useRef<HTMLDivElement>(null);
-  const current = link ? null : pageOf(path);
+  const current = arrow ? null : pageOf(path);
   const member = current === "Members" ? membersOf(team).find((name) => name === path[1]) : undefined;
   const { View } = PAGES[current ?? "Team"];
   // By position, so that renaming a member leaves the page, and the focus in it, as they are.
-  const key = link ? `${link.from}\n${link.to}` : `${current} ${membersOf(team).indexOf(member ?? "")}`;
+  const key = arrow ? `${arrow.from}\n${arrow.to}` : `${current} ${membersOf(team).indexOf(member ?? "")}`;
 
   useLayoutEffect(() => {
-    const part = link ? undefined : reveal(ref.current!, path);
+    const part = arrow ? undefined : reveal(ref.current!, path);
     part?.scrollIntoView({ block: "nearest" });
     if (!selection.focus) return;
     const control = part?.querySelector<HTMLElement>("input, textarea, select");
@@ -78,7 +77,7 @@ export function Panel() {
         ))}
       </nav>
       <div key={key} ref={ref} class="page" tabIndex={0} role="group" aria-label={member ?? current ?? "Arrow"}>
-        {link ? <ArrowPage link={link} /> : member === undefined ? <View /> : <MemberPage name={member} />}
+        {arrow ? <ArrowPage arrow={arrow} /> : member === undefined ? <View /> : <MemberPage name={member} />}
       </div>
     </>
   );

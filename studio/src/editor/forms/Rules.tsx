@@ -1,55 +1,17 @@
 // The entries of `select`: rules, and the methods that choose when no rule does.
-import { Plus } from "lucide-preact";
-import { Menu, Select } from "../../ui";
-import { exactly, useEditor } from "../context";
-import { entriesAt, get, keysAt } from "../file/paths";
-import { inline, json } from "../file/printing";
-import { END, type Method, membersOf, RULE_KEYS, rulesOf, SELECT, selectorAt, USER } from "../file/team";
-import { isCollection, nameOf, namesOf, type Path, type Table, textOf, textsOf } from "../file/values";
+import { END, USER } from "../../names";
+import { Select } from "../../ui";
+import { exactly, useEditor, useSpeakers } from "../context";
+import { entriesAt, get } from "../file/paths";
+import { inline } from "../file/printing";
+import { membersOf, type Method, RULE_KEYS, SELECT, selectorAt } from "../file/team";
+import { nameOf, namesOf, type Path, textsOf } from "../file/values";
 import { Notes } from "../Findings";
 import { METHOD_WORDS, ruleSentence } from "../wording";
-import { Amount, Choice, type FieldProps, Flag, Group, Slot, Text } from "./fields";
+import { Condition } from "./Condition";
+import { Amount, Choice, Flag, Group, Slot, Text } from "./fields";
 import { Chips, Names, Pairs, Phrases } from "./lists";
 import { Card, type CardProps, Rest } from "./parts";
-
-export const useSpeakers = () => [...new Set([...membersOf(useEditor().team), USER])];
-
-/** Tests to start from, for those who do not know the language of conditions. */
-function readyTests(team: Table): [label: string, test: string][] {
-  const assigned = rulesOf(team).flatMap((rule) =>
-    keysAt(team, [...rule, "set"]).map((name) => [...rule, "set", name]),
-  );
-  const values = [...keysAt(team, ["variables"]).map((name) => ["variables", name]), ...assigned];
-  const onVariables = values.flatMap((path) => {
-    const [name, value] = [String(path.at(-1)), get(team, path) ?? null];
-    const tried =
-      typeof value === "boolean" ? [true, false] : isCollection(value) || !/^\w+$/.test(name) ? [] : [value];
-    return tried.map((one) => [`${name} is ${json(one)}`, `vars.${name} == ${json(one)}`] as const);
-  });
-  return [
-    ...new Map(onVariables),
-    ["The last message starts with a word", "last.text.startsWith('PASS')"],
-    ["The last message has some text", "last.text.contains('error')"],
-    ["The chat has had more than 5 turns", "turn > 5"],
-  ];
-}
-
-export function Condition(field: FieldProps & { needed?: boolean }) {
-  const { team, set, readOnly } = useEditor();
-  const now = textOf(get(team, field.at));
-  const join = (test: string) => (now ? `${now.includes("||") ? `(${now})` : now} && ${test}` : test);
-  const items = readyTests(team).map(([label, test]) => ({ label, onSelect: () => set(field.at, join(test)) }));
-  return (
-    <div class="with-action">
-      <Text code rows={1} {...field} />
-      {!readOnly && (
-        <Menu small variant="ghost" icon={Plus} label="Tests to add" items={items}>
-          Add a test
-        </Menu>
-      )}
-    </div>
-  );
-}
 
 export function SelectorCard(props: CardProps) {
   const { team, findings } = useEditor();

@@ -1,10 +1,9 @@
 // The team's own settings, and the manager's.
 import { useEditor } from "../context";
 import { renameVariable } from "../file/changes";
-import { methodsOf } from "../file/team";
+import { MEMBER_KEYS, methodsOf, TEAM_KEYS } from "../file/team";
 import { Amount, Flag, Text } from "./fields";
 import { Pairs, Phrases } from "./lists";
-import { MEMBER_KEYS, TEAM_KEYS } from "./Member";
 import { ModelField } from "./Models";
 import { More, Rest, Section } from "./parts";
 
@@ -26,7 +25,7 @@ export function TeamSettings() {
   return (
     <>
       <Section title="The team">
-        {!nested && <Text at={["name"]} label="Group name" placeholder="The file’s name" />}
+        {!nested && <Text at={["name"]} label="Team name" placeholder="The file’s name" />}
         <Text rows={1} at={["description"]} label="Description" placeholder="What it is for" />
         <Text
           rows={3}
@@ -39,7 +38,7 @@ export function TeamSettings() {
       <div class="section">
         <Pairs
           at={["variables"]}
-          label="Context variables"
+          label="Variables"
           noun="variable"
           holds="values"
           rename={renameVariable}

@@ -1,18 +1,19 @@
 // How the next speaker is chosen.
 import { Plus } from "lucide-preact";
 import { useId } from "preact/hooks";
+import { END, USER } from "../../names";
 import { Menu, Select } from "../../ui";
-import { exactly, useEditor } from "../context";
+import { exactly, useEditor, useSpeakers } from "../context";
 import { placeForRule, setMethods, withSelect } from "../file/changes";
 import { entriesAt, get, insert, put } from "../file/paths";
-import { END, membersOf, type Method, METHODS, methodsOf, SELECT, selectorAt, TRANSITIONS, USER } from "../file/team";
+import { membersOf, type Method, METHODS, methodsOf, SELECT, selectorAt, TRANSITIONS } from "../file/team";
 import { flagOf, keyword, namesOf, type Path, type Table, table, textOf, type Value } from "../file/values";
 import { Notes } from "../Findings";
 import { METHOD_WORDS } from "../wording";
 import { Choice, Group, Slot } from "./fields";
 import { Chips } from "./lists";
 import { Cards, More, Section } from "./parts";
-import { SelectorCard, useSpeakers } from "./Rules";
+import { SelectorCard } from "./Rules";
 
 const OTHERWISE: Path = ["manager", "otherwise"];
 const REPEAT: Path = ["manager", "repeat"];

@@ -1,16 +1,17 @@
 // When a chat ends, and what its answer is.
 import { Flag as FlagIcon, Plus } from "lucide-preact";
-import { Menu, Switch } from "../../ui";
-import { exactly, useEditor } from "../context";
+import { USER } from "../../names";
+import { capital, Menu, Switch } from "../../ui";
+import { exactly, useEditor, useSpeakers } from "../context";
 import { entriesAt, insert } from "../file/paths";
-import { membersOf, STOP, type Stop, stopAt, STOPS, USER } from "../file/team";
+import { membersOf, STOP, type Stop, stopAt, STOPS } from "../file/team";
 import { type Path, table, type Value } from "../file/values";
 import { Notes } from "../Findings";
-import { capital, mayFinish, stopPhrase } from "../wording";
+import { mayFinish, stopPhrase } from "../wording";
+import { Condition } from "./Condition";
 import { Amount, Choice, Flag, placed, Text } from "./fields";
 import { Names, Phrases } from "./lists";
 import { Card, type CardProps, Cards, Rest, Section } from "./parts";
-import { Condition, useSpeakers } from "./Rules";
 
 const MAX_TURNS: Path = ["manager", "max_turns"];
 
@@ -45,7 +46,7 @@ export function StoppingPage() {
       <Section title="Limits">
         <div class="slot" {...(!capped && placed(MAX_TURNS))}>
           <Switch
-            label="Limit the rounds"
+            label="Limit the turns"
             checked={capped}
             disabled={readOnly}
             onValue={(on) => set(MAX_TURNS, on ? undefined : null)}
@@ -53,7 +54,7 @@ export function StoppingPage() {
           {!capped && <Notes findings={exactly(findings, MAX_TURNS)} />}
         </div>
         {capped && (
-          <Amount at={MAX_TURNS} label="Max rounds" placeholder="20" hint="Members’ turns since the user last wrote." />
+          <Amount at={MAX_TURNS} label="Max turns" placeholder="20" hint="Members’ turns since the user last wrote." />
         )}
         <Flag
           usually

@@ -87,14 +87,11 @@ export function Text({ placeholder, rows, code, needed, ...field }: TextProps) {
 
 /** What is not a number goes in as text, for the check to explain. */
 export function Amount({ placeholder, needed, ...field }: FieldProps & Pick<TextProps, "placeholder" | "needed">) {
-  const read = (text: string) =>
-    !text.trim()
-      ? needed
-        ? ""
-        : undefined
-      : /^-?\d{0,15}\.?\d*$/.test(text.trim()) && /\d/.test(text)
-        ? Number(text)
-        : text.trim();
+  function read(typed: string): Maybe {
+    const text = typed.trim();
+    if (!text) return needed ? "" : undefined;
+    return /^-?\d{0,15}\.?\d*$/.test(text) && /\d/.test(text) ? Number(text) : text;
+  }
   return (
     <Slot {...field}>
       <Input inputMode="decimal" autocomplete="off" placeholder={placeholder} {...useTyping(field.at, read)} />
@@ -117,7 +114,7 @@ export function Flag({ at, usually = false, ...words }: FieldProps & { usually?:
   );
 }
 
-export type Option = { value: string; label: string };
+type Option = { value: string; label: string };
 
 /** An empty value is the default. Whatever else the file has is offered too, so that it is not lost. */
 export function Choice({ options, words, ...field }: FieldProps & { options: (Option | string)[]; words?: boolean }) {
@@ -178,9 +175,10 @@ export function Name({ at, label, hint, ...pending }: FieldProps & PendingProps)
   );
 }
 
-export function refuseName(name: string, others: string[]): string | undefined {
+/** `names` are all that are in use, among them the `old` one that is being changed. */
+export function refuseName(name: string, names: string[], old: string): string | undefined {
   if (!name) return "A name is needed.";
-  return others.map(keyword).includes(keyword(name)) ? "That name is taken." : undefined;
+  return names.some((other) => other !== old && keyword(other) === keyword(name)) ? "That name is taken." : undefined;
 }
 
 /** The same test as the server's, made here so that a pasted key never reaches the file. */

@@ -9,6 +9,7 @@ import { json } from "../file/printing";
 import { freeName } from "../file/team";
 import { type Maybe, namesOf, type Path, readValue, type Table, textsOf, type Value } from "../file/values";
 import { type FieldProps, Group, refuseName, refuseVariable, shown, Slot, usePending, useTyping } from "./fields";
+import "./lists.css";
 
 export function Chips({
   options,
@@ -123,9 +124,8 @@ export function Pairs({ noun, holds, rename, ...field }: PairsProps) {
         <Pair
           key={index}
           at={[...field.at, name]}
-          {...{ noun, holds, name }}
+          {...{ noun, holds, name, names }}
           fresh={index === added}
-          others={names.filter((other) => other !== name)}
           onRename={onRename}
         />
       ))}
@@ -143,18 +143,18 @@ export function Pairs({ noun, holds, rename, ...field }: PairsProps) {
 interface PairProps extends Pick<PairsProps, "noun" | "holds"> {
   at: Path;
   name: string;
-  others: string[];
+  names: string[];
   fresh: boolean;
   onRename: (from: string, to: string) => void;
 }
 
 const selectOnce = (element: HTMLInputElement | null) => element?.select();
 
-function Pair({ at, noun, holds, name, others, fresh, onRename }: PairProps) {
+function Pair({ at, noun, holds, name, names, fresh, onRename }: PairProps) {
   const { get, set, readOnly } = useEditor();
   const key = usePending({
     value: name,
-    refuse: (text) => refuseName(text, others),
+    refuse: (text) => refuseName(text, names, name),
     onTake: (to) => onRename(name, to),
   });
   const variable = usePending({ value: shown(get(at)), refuse: refuseVariable, onTake: (text) => set(at, text) });

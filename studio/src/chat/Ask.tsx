@@ -1,0 +1,81 @@
+import { Flag, Hand, ShieldQuestionMark } from "lucide-preact";
+import { useState } from "preact/hooks";
+import { api } from "../api";
+import { END, USER } from "../names";
+import { type Action, Avatar, Button, Input } from "../ui";
+import type { ToolCall, Waiting } from "./log/events";
+import { WholeCall } from "./view/Call";
+import { sentence } from "./view/wording";
+import "./ask.css";
+
+// What a waiting chat asks of a person.
+
+interface AskProps {
+  id: string;
+  waiting: Waiting;
+  action: Action;
+}
+
+function CallQuestion({ id, waiting, call, action }: AskProps & { call: ToolCall }) {
+  const [why, setWhy] = useState("");
+  const wait = waiting.id ?? 0;
+  const [yes, no] = waiting.need === "approval" ? ["Approve", "Refuse"] : ["Run it again", "Go on without"];
+  return (
+    <div class="ask" role="group" aria-label={waiting.need === "approval" ? "Approval" : "Unknown outcome"}>
+      <p class="ask-title">
+        <ShieldQuestionMark />
+        {sentence(waiting.why)}
+      </p>
+      <div class="ask-call" tabIndex={0} role="group" aria-label="The whole call">
+        <WholeCall call={call} />
+      </div>
+      <div class="row ask-buttons">
+        <Button variant="primary" onClick={() => action.run(() => api.approve(id, wait))}>
+          {yes}
+        </Button>
+        <Button onClick={() => action.run(() => api.refuse(id, wait, why))}>{no}</Button>
+        <Input
+          aria-label={`What to tell ${waiting.member} if not`}
+          placeholder="If not, say why"
+          value={why}
+          onValue={setWhy}
+        />
+      </div>
+    </div>
+  );
+}
+
+function Pick({ id, waiting, action, roster }: AskProps & { roster: string[] }) {
+  const pick = (name: string) => action.run(() => api.pick(id, waiting.id ?? 0, name));
+  return (
+    <div class="ask" role="group" aria-label="Who speaks next?">
+      <p class="ask-title">
+        <Hand />
+        Who speaks next?
+      </p>
+      <div class="row ask-buttons">
+        {waiting.candidates?.map((name) => (
+          <Button onClick={() => pick(name)}>
+            <Avatar name={name} roster={roster} size={20} />
+            <bdi class="truncate">{name}</bdi>
+          </Button>
+        ))}
+        <Button icon={Flag} onClick={() => pick(END)}>
+          End the chat
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+export function Ask({ roster, ...props }: AskProps & { roster: string[] }) {
+  const { call, need, on } = props.waiting;
+  if (call) return <CallQuestion {...props} call={call} />;
+  if (need === "pick") return <Pick {...props} roster={roster} />;
+  return (
+    <p class="ask-title">
+      <Hand />
+      {on === USER ? "The team is waiting for your reply." : `The team is waiting for ${on}.`}
+    </p>
+  );
+}

@@ -1,0 +1,132 @@
+// The events of moot/core/events.py as they travel: a field at its default is left out.
+
+import type { Reason, Usage } from "../../types";
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  arguments?: string;
+}
+
+export type Variables = Record<string, unknown>;
+
+export interface Started {
+  type: "started";
+  id: string;
+  team: string;
+  at: number;
+  members?: string[];
+  variables?: Variables;
+  forked_from?: [string, number];
+  dry_run?: boolean;
+  model?: string;
+}
+
+export type By =
+  | "first"
+  | "handoff"
+  | "rule"
+  | "mention"
+  | "only"
+  | "auto"
+  | "learned"
+  | "round_robin"
+  | "random"
+  | "manual"
+  | "function"
+  | "stall"
+  | "otherwise";
+
+export interface Chosen {
+  type: "chosen";
+  turn: number;
+  speaker: string;
+  by: By;
+  why: string;
+  candidates?: string[];
+  excluded?: Record<string, string>;
+  raw?: string[];
+  retries?: number;
+  fallback?: boolean;
+  cue?: string;
+}
+
+export interface Said {
+  type: "said";
+  turn: number;
+  speaker: string;
+  text: string;
+  handoff?: string;
+  answer?: boolean | string;
+  idle?: boolean;
+  unprompted?: boolean;
+  data?: unknown;
+  error?: string;
+}
+
+export interface ModelCalled {
+  type: "model_called";
+  member: string | null;
+  model: string;
+  usage: Usage;
+  seconds: number;
+  error?: string;
+  wasted?: boolean;
+}
+
+export interface Drafted {
+  type: "drafted";
+  text: string;
+  tool_calls?: ToolCall[];
+  truncated?: boolean;
+}
+
+export interface ToolFinished {
+  type: "tool_finished";
+  call_id: string;
+  result: string;
+  error?: boolean;
+  handoff?: string;
+  seconds?: number;
+}
+
+export interface Waiting {
+  type: "waiting";
+  on: string;
+  need: "reply" | "pick" | "approval" | "outcome";
+  why: string;
+  candidates?: string[];
+  member?: string;
+  call?: ToolCall;
+  id?: number;
+  inner?: number;
+}
+
+export interface Stopped {
+  type: "stopped";
+  reason: Reason;
+  detail: string;
+}
+
+export type ChatEvent =
+  | Started
+  | Chosen
+  | Said
+  | ModelCalled
+  | Drafted
+  | ToolFinished
+  | Waiting
+  | Stopped
+  | { type: "passed"; why: string }
+  | { type: "misread"; raw: string; problem: string }
+  | { type: "sent_back"; why: string }
+  | { type: "tool_started"; call: ToolCall }
+  | { type: "tool_withheld" | "approved"; call_id: string }
+  | { type: "abandoned"; why: string }
+  | { type: "variables_set"; values: Variables; by: string }
+  | { type: "cleared"; member: string | null; before: number }
+  | { type: "trimmed"; member: string | null; before: number; clip?: number }
+  | { type: "elapsed"; seconds: number }
+  | { type: "token"; turn: number; text: string }
+  | { type: "inner"; member: string }
+  | { type: "discard" | "relayed" | "resumed" | "checked" | "result" };

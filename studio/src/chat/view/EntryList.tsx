@@ -1,0 +1,132 @@
+// A chat's entries, in blocks: a token redraws one entry, and a long chat is drawn a little at a time.
+
+import { Users } from "lucide-preact";
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Disclosure, Notice } from "../../ui";
+import type { Entry, Turn } from "../log/entries";
+import type { Chat } from "../log/fold";
+import { EntryView } from "./EntryView";
+import { Dots, Note } from "./Note";
+import { Steps } from "./Steps";
+import "./transcript.css";
+
+const BLOCK = 10;
+const PAUSE = 30; // milliseconds between two blocks that nobody is looking at
+const QUIET = 400; // and after any scrolling, which comes first
+
+// Blocks out of sight are still drawn in the end, so that the browser's search and screen readers find them.
+const undrawn = new Set<() => void>();
+let timer: number | undefined;
+
+function drawNext(): void {
+  const [draw] = undrawn;
+  if (draw) undrawn.delete(draw);
+  draw?.();
+  if (undrawn.size) timer = setTimeout(drawNext, PAUSE);
+}
+
+function postpone(): void {
+  clearTimeout(timer);
+  if (undrawn.size) timer = setTimeout(drawNext, QUIET);
+}
+
+addEventListener("scroll", postpone, { capture: true, passive: true });
+
+function Item({ entry, chat }: { entry: Entry; chat: Chat }) {
+  return useMemo(() => <EntryView entry={entry} chat={chat} />, [entry, entry.version]);
+}
+
+function Block({ entries, chat, needed }: { entries: Entry[]; chat: Chat; needed: boolean }) {
+  const ref = useRef<HTMLDivElement>(null);
+  const [reached, setReached] = useState(needed);
+  const drawn = reached || needed;
+  useLayoutEffect(() => {
+    const draw = () => setReached(true);
+    if (drawn) return draw();
+    const block = ref.current;
+    const nearing = (event: Event) => (event as ContentVisibilityAutoStateChangeEvent).skipped || draw();
+    block?.addEventListener("contentvisibilityautostatechange", nearing);
+    undrawn.add(draw);
+    postpone();
+    return () => {
+      block?.removeEventListener("contentvisibilityautostatechange", nearing);
+      undrawn.delete(draw);
+    };
+  }, [drawn]);
+  return (
+    <div ref={ref} class={drawn ? "block" : "block block-undrawn"}>
+      {drawn && entries.map((entry) => <Item key={entry.index} entry={entry} chat={chat} />)}
+    </div>
+  );
+}
+
+function SteadyBlock({ entries, chat, needed }: Parameters<typeof Block>[0]) {
+  const version = Math.max(...entries.map((entry) => entry.version));
+  return useMemo(
+    () => <Block entries={entries} chat={chat} needed={needed} />,
+    [chat, version, entries.length, needed],
+  );
+}
+
+function Pending({ chat }: { chat: Chat }) {
+  if (chat.ending || chat.turn) return null;
+  const mishap = chat.choosing.trail.findLast(({ what }) => what !== "Passed on");
+  return (
+    <div class="chat-entry">
+      <div class="between">
+        <Steps steps={chat.choosing.steps} />
+        {mishap && <Note warning>{`${mishap.what}: ${mishap.why}`}</Note>}
+      </div>
+      <div class="choosing">
+        <span class="why-mark" />
+        {chat.waiting ? <p class="muted small">Waiting for a pick…</p> : <Dots>Choosing who speaks</Dots>}
+      </div>
+    </div>
+  );
+}
+
+interface EntryListProps {
+  chat: Chat;
+  /** Positions among the chat's entries. With no `to`, what is happening now is shown too. */
+  from?: number;
+  to?: number;
+  wanted?: number;
+}
+
+export function EntryList({ chat, from = 0, to, wanted = -1 }: EntryListProps) {
+  const end = to ?? chat.entries.length;
+  const blocks = [];
+  for (let start = from; start < end; start += BLOCK) {
+    const needed = start === from || start + 2 * BLOCK >= end || Math.abs(start - wanted) < 2 * BLOCK;
+    const entries = chat.entries.slice(start, Math.min(start + BLOCK, end));
+    blocks.push(<SteadyBlock key={start} entries={entries} chat={chat} needed={needed} />);
+  }
+  return (
+    <div class="chat-entries">
+      <div>{blocks}</div>
+      {to === undefined && <Pending chat={chat} />}
+      {to === undefined && chat.idle > 1 && !chat.ending && (
+        <div class="stall">
+          <Notice tone="warn">This chat may be stalling: the last {chat.idle} messages added nothing new.</Notice>
+        </div>
+      )}
+    </div>
+  );
+}
+
+/** The frame of a nested team's chat. It stays open if the reader saw it run. */
+export function Nested({ turn, children }: { turn: Turn; children: ComponentChildren }) {
+  const [running] = useState(!turn.said && turn.dropped === undefined);
+  const summary = (
+    <>
+      <Users />
+      <span class="grow truncate">Inside {turn.speaker}</span>
+    </>
+  );
+  return (
+    <Disclosure class="call nested" summary={summary} open={running}>
+      <div class="call-body">{children}</div>
+    </Disclosure>
+  );
+}

@@ -1,0 +1,118 @@
+import { Check, CornerDownRight, TriangleAlert, X } from "lucide-preact";
+import { END, USER } from "../../names";
+import { Avatar, Badge, classes, cutShort, Disclosure, duration, memberStyle } from "../../ui";
+import type { Ending, Entry, Turn } from "../log/entries";
+import type { Chat } from "../log/fold";
+import { Code } from "./Code";
+import { Decision } from "./Decision";
+import { Markdown, Writing } from "./Markdown";
+import { Dots, Note } from "./Note";
+import { literal } from "./plainly";
+import { Steps } from "./Steps";
+import { useViewer } from "./viewer";
+import { AWAITED, cost, ENDINGS, sentence, spending } from "./wording";
+
+function Outcome({ turn: { said, dropped, steps } }: { turn: Turn }) {
+  if (dropped !== undefined) return <Note warning>{`This turn was dropped: ${sentence(dropped)}`}</Note>;
+  if (!said) return null;
+  if (said.error !== undefined) return <Note warning>{`Skipped: ${said.error}`}</Note>;
+  const byTool = steps.some((step) => step.kind === "call" && step.result?.handoff);
+  return (
+    <>
+      {said.data !== undefined && (
+        <Disclosure class="call" summary={<span class="grow">Typed result</span>}>
+          <div class="call-body">
+            <Code text={literal(said.data, 2)} />
+          </div>
+        </Disclosure>
+      )}
+      {said.handoff && !byTool && (
+        <p class="note">
+          <CornerDownRight />
+          <span>{said.handoff === END ? "Ends the chat" : `Hands off to ${said.handoff}`}</span>
+        </p>
+      )}
+      {!said.text && !said.handoff && <Note>Says nothing</Note>}
+    </>
+  );
+}
+
+function Progress({ turn, chat }: { turn: Turn; chat: Chat }) {
+  if (turn.writing) return <Writing text={turn.writing} />;
+  if (chat.ending) return <p class="muted small">This turn is not finished.</p>;
+  // A nested chat says for itself what it waits for.
+  if (chat.waiting?.inner) return null;
+  if (chat.waiting) return <p class="muted small">Waiting for {AWAITED[chat.waiting.need]}…</p>;
+  const busy = turn.steps.some((step) => step.kind === "call" && step.running);
+  return busy ? null : <Dots>{turn.failed.length ? "Trying again" : "Thinking"}</Dots>;
+}
+
+function TurnView({ turn, chat }: { turn: Turn; chat: Chat }) {
+  const { roster, nested } = useViewer();
+  const { speaker, spend } = turn;
+  const open = turn === chat.turn;
+  return (
+    <div
+      class={classes("turn member", speaker === USER && "turn-user", open && !chat.ending && "turn-open")}
+      style={memberStyle(speaker, roster)}
+    >
+      <Avatar name={speaker} roster={roster} />
+      <div class="turn-head">
+        <bdi class="turn-speaker truncate">{speaker}</bdi>
+        {turn.number > 0 && <span class="turn-aside">turn {turn.number}</span>}
+        {turn.said?.idle && <Badge tone="warn">Nothing new</Badge>}
+        {spend.calls > 0 && (
+          <span class="turn-aside turn-cost numeric" title={[turn.model, spending(spend)].filter(Boolean).join(" · ")}>
+            {duration(spend.seconds)} · {cost(spend)}
+          </span>
+        )}
+      </div>
+      <div class="turn-body">
+        {nested(turn)}
+        <Steps steps={turn.steps} live={open && chat.status === "running"} />
+        {open ? <Progress turn={turn} chat={chat} /> : <Outcome turn={turn} />}
+      </div>
+    </div>
+  );
+}
+
+function EndingView({ ending, chat }: { ending: Ending; chat: Chat }) {
+  const { reason, detail } = ending.stop;
+  const short = cutShort(reason);
+  const [tone, Icon, title] =
+    reason === "error"
+      ? ["danger", X, "Failed"]
+      : short
+        ? ["warn", TriangleAlert, `Incomplete: ${short}`]
+        : ["ok", Check, "Complete"];
+  const final = ending === chat.ending;
+  const { answer } = chat;
+  return (
+    <div class={classes(`ending tone-${tone}`, !final && "ending-past")}>
+      <span class="ending-mark">
+        <Icon />
+      </span>
+      <div class="ending-body">
+        <b>{title}</b> {sentence(detail)} {final && <span class="ending-meaning">{ENDINGS[reason]}</span>}
+      </div>
+      {final && answer && answer.from.number < chat.messages - 1 && (
+        <div class="answer card">
+          <p class="eyebrow">
+            {short ? "The answer so far" : "The answer"}, from turn {answer.from.number}
+          </p>
+          <Markdown text={answer.text} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function EntryView({ entry, chat }: { entry: Entry; chat: Chat }) {
+  const name = entry.kind === "turn" ? `Turn ${entry.number}: ${entry.speaker}` : "The ending";
+  return (
+    <article class="chat-entry" aria-label={name} data-entry={entry.index} tabIndex={-1}>
+      <Decision entry={entry} />
+      {entry.kind === "turn" ? <TurnView turn={entry} chat={chat} /> : <EndingView ending={entry} chat={chat} />}
+    </article>
+  );
+}

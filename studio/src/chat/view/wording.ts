@@ -1,0 +1,51 @@
+import type { Reason } from "../../types";
+import { duration, money, plural } from "../../ui";
+import type { By } from "../log/events";
+import type { Spend } from "../log/spend";
+
+/** Each way of choosing: its name, and what it means. */
+export const METHODS: Record<By, [string, string]> = {
+  first: ["First speaker", "The team names who opens the chat."],
+  handoff: ["Handoff", "A handoff comes before any rule or model."],
+  rule: ["Rule", "One of the team's rules held."],
+  mention: ["Mention", "The last message addressed one candidate by name."],
+  only: ["No contest", "With one candidate, nobody needed to be asked."],
+  auto: ["Model", "The manager's model read the chat and chose."],
+  learned: ["Learned", "Decided on this machine, from descriptions, examples and earlier decisions."],
+  round_robin: ["Round robin", "Candidates take turns, in the team's order."],
+  random: ["Random", "A seeded draw among the candidates."],
+  manual: ["By hand", "A person chose."],
+  function: ["Function", "The team's own code chose."],
+  stall: ["Stall", "The chat was going in circles, so the manager redirected it. A second stall ends it."],
+  otherwise: ["Otherwise", "Nothing else decided, so the team's last resort applied."],
+};
+
+/** What each ending means. */
+export const ENDINGS: Record<Reason, string> = {
+  says: "A stop rule listens for that word.",
+  after: "A stop rule ends the chat after that member's turn.",
+  when: "A stop rule's condition came true.",
+  function: "A stop rule in the team's own code held.",
+  done: "The manager judged the work done.",
+  end: "The floor went to nobody, which ends the chat.",
+  max_turns: "The work may not be done.",
+  budget: "The work may not be done.",
+  stalled: "The work may not be done.",
+  dead_end: "The team's routing has no way on from here.",
+  cancelled: "The work may not be done.",
+  error: "Everything so far is kept.",
+};
+
+export const AWAITED = { reply: "a reply", pick: "a pick", approval: "approval", outcome: "a decision on that call" };
+
+/** Reasons often begin with a member's name, so their letter case is left alone. */
+export const sentence = (text: string) => (/[.!?]$/.test(text) ? text : `${text}.`);
+
+/** A price that is not known is never written as zero. */
+export function cost({ usd, unpriced }: Spend): string {
+  if (!unpriced) return money(usd);
+  return usd ? `over ${money(usd)}` : money(null);
+}
+
+export const spending = (spend: Spend) =>
+  [duration(spend.seconds), plural(spend.tokens, "token"), cost(spend)].join(" · ");

@@ -1,0 +1,46 @@
+import { Check, ChevronRight, Redo2, Undo2 } from "lucide-preact";
+import { Button, IconButton } from "../ui";
+import type { Draft } from "./draft";
+import { AddMember } from "./forms/Members";
+
+interface ToolbarProps {
+  draft: Draft;
+  /** The team's name, and those of the teams opened inside it. */
+  trail: string[];
+  editing: boolean;
+  onUp: (depth: number) => void;
+  onSave: () => void;
+}
+
+export function Toolbar({ draft, trail, editing, onUp, onSave }: ToolbarProps) {
+  return (
+    <div class="editor-bar row">
+      {trail.slice(0, -1).map((name, depth) => (
+        <span key={depth} class="editor-crumb row">
+          <Button small variant="ghost" onClick={() => onUp(depth)}>
+            <span class="truncate">{name}</span>
+          </Button>
+          <ChevronRight />
+        </span>
+      ))}
+      <h1 class="truncate">{trail.at(-1)}</h1>
+      <span class="editor-file muted small truncate">{draft.saved.file}</span>
+      <span class="grow" />
+      {editing && (
+        <>
+          <IconButton icon={Undo2} label="Undo" disabled={!draft.canUndo} onClick={draft.undo} />
+          <IconButton icon={Redo2} label="Redo" disabled={!draft.canRedo} onClick={draft.redo} />
+          <AddMember />
+          <Button
+            class="editor-save"
+            variant={draft.dirty ? "primary" : "ghost"}
+            icon={draft.dirty ? undefined : Check}
+            onClick={onSave}
+          >
+            {draft.dirty ? "Save" : "Saved"}
+          </Button>
+        </>
+      )}
+    </div>
+  );
+}

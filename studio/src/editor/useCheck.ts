@@ -1,0 +1,40 @@
+// Has the server check a draft as it changes.
+import { useEffect, useRef, useState } from "preact/hooks";
+import { api } from "../api";
+import type { Report, Routing } from "../types";
+import type { Draft } from "./draft";
+import type { Table } from "./file/values";
+
+const CHECK_AFTER_MS = 180;
+
+export interface Checked {
+  report: Report;
+  team: Table;
+  /** The last that could be worked out: a team with an error has none. */
+  routing: Routing | null;
+  failure?: unknown;
+}
+
+export function useCheck(draft: Draft): Checked {
+  const { saved, text, team } = draft;
+  const [checked, setChecked] = useState<Checked>({ report: saved, team, routing: saved.routing });
+  const last = useRef(text);
+  useEffect(() => {
+    if (text === last.current && !checked.failure) return;
+    const control = new AbortController();
+    const check = () =>
+      api.check(saved.file, text, control.signal).then(
+        (report) => {
+          last.current = text;
+          setChecked((old) => ({ report, team, routing: report.routing ?? old.routing }));
+        },
+        (failure: unknown) => control.signal.aborted || setChecked((old) => ({ ...old, team, failure })),
+      );
+    const timer = setTimeout(check, CHECK_AFTER_MS);
+    return () => {
+      clearTimeout(timer);
+      control.abort();
+    };
+  }, [text, saved]);
+  return checked;
+}
