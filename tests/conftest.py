@@ -1,13 +1,25 @@
 import os
+import re
 
 import pytest
 from hypothesis import HealthCheck, settings
 from support.server import Server
 
+from moot.models.providers import PROVIDERS
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """No test, nor any process that one starts, gets a developer's own key or endpoint. Models may still download."""
+    known = {name for provider in PROVIDERS.values() for name in (provider.key_env, provider.url_env)}
+    of_others = re.compile(r"(?!HF_).*_(API_KEY|BASE_URL)").fullmatch  # which pydantic-ai reads
+    for name in list(os.environ):
+        if name in known or of_others(name):
+            del os.environ[name]
 
 
 @pytest.fixture

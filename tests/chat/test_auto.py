@@ -210,9 +210,7 @@ async def test_a_person_with_no_description_is_still_described():
     assert "nurse: A person" in manager.requests[0].items[0].text
 
 
-async def test_a_missing_model_or_key_is_reported_before_a_chat_exists(monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+async def test_a_missing_model_or_key_is_reported_before_a_chat_exists():
     with pytest.raises(InputError, match="needs a model for `auto`"):
         await team_of("a", "b").run("Go.")
     team = Team([Agent("a")], model="openai:gpt-5-mini")
