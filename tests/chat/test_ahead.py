@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from support.server import Calls, Drop, Hang, Status
 from support.teams import served, speakers, team_of
+from support.waiting import until
 
 from moot import Cancel, select, stop
 
@@ -13,8 +14,7 @@ def after_request_to(server, member, answer):
     """The manager's answer, held back until the member's model has been called."""
 
     async def reply(body):
-        while not server.sent(member):
-            await asyncio.sleep(0.005)
+        await until(lambda: server.sent(member))
         await asyncio.sleep(0.03)
         return answer
 
@@ -82,10 +82,7 @@ async def test_cancelling_leaves_no_call_running(server):
     server.script("chair", Hang())
     team = team_of(served(server, "a", Hang()), "b", model=server.model("chair"), select=AHEAD)
     running = asyncio.create_task(team.run("Go.", id="x"))
-    while server.active < 2:
-        await asyncio.sleep(0.005)
+    await until(lambda: server.active >= 2)
     await team.send("x", Cancel())
     assert (await running).usage.calls == 2
-    async with asyncio.timeout(5):
-        while server.active:
-            await asyncio.sleep(0.005)
+    await until(lambda: not server.active, 5)

@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from support.server import Hang
 from support.teams import agent, prompt, served, speakers, team_of
+from support.waiting import until
 
 from moot import Agent, Approve, Cancel, ChatError, Human, Manager, Team, Tool, stop
 from moot.testing import call
@@ -74,8 +75,7 @@ async def test_an_inner_failure_or_cancel_resumes_inside(server, store):
     with pytest.raises(ChatError, match="panel failed: y failed"):
         await team.run("Go.", id="c")
     running = asyncio.create_task(team.run(chat="c"))
-    while not server.active:
-        await asyncio.sleep(0.005)
+    await until(lambda: server.active)
     await team.send("c", Cancel())
     assert (await running).stop.reason == "cancelled"
     chat = await team.run(chat="c")

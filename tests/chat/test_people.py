@@ -3,6 +3,7 @@ import asyncio
 import pytest
 from support.server import Hang
 from support.teams import agent, methods, prompt, served, speakers, team_of
+from support.waiting import until
 
 from moot import Approve, Cancel, ConflictError, Function, Human, InputError, Say, stop
 from moot.testing import call
@@ -24,6 +25,28 @@ class Held:
 def elsewhere(team, store):
     """The same team as another process would have it."""
     return type(team)(team.members, team.manager, store=store) if store else team
+
+
+def mail_read(store, monkeypatch):
+    """The mail that a chat's runner has fetched so far. News from another connection takes a while to reach it."""
+    read, claim = {}, store.claim
+
+    class Noting:
+        def __init__(self, held):
+            self.held = held
+
+        def __getattr__(self, name):
+            return getattr(self.held, name)
+
+        async def inbox(self):
+            read.update(found := await self.held.inbox())
+            return found
+
+    async def noting(*args):
+        return Noting(await claim(*args))
+
+    monkeypatch.setattr(store, "claim", noting)
+    return read
 
 
 async def test_named_people_are_waited_for(store):
@@ -64,14 +87,15 @@ async def test_a_reply_to_one_wait_never_answers_the_next(store):
     assert speakers(await team.chat(first.id)) == ["Ann", "a"]
 
 
-async def test_messages_sent_mid_turn_wait_for_its_end(store):
+async def test_messages_sent_mid_turn_wait_for_its_end(store, monkeypatch):
     held = Held()
     team = team_of(Function("a", held), Human("Ann"), Human("Bob"), select=lambda *_: "a", max_turns=1, store=store)
+    read = mail_read(team.store, monkeypatch)
     running = asyncio.create_task(team.run("Go.", id="x"))
     await held.speaking.wait()
     await elsewhere(team, store).send("x", Say("One.", speaker="Bob"))
     await elsewhere(team, store).send("x", Say("Two.", speaker="Ann"))
-    await asyncio.sleep(0.5)  # for the news to come from another connection
+    await until(lambda: len(read) == 2)
     held.release.set()
     assert [m.text for m in (await running).messages] == ["Go.", "re: Go.", "One.", "Two.", "re: Two."]
 
@@ -89,8 +113,7 @@ async def test_an_interruption_cancels_the_turn_and_selects_again(store):
 async def test_cancel_stops_a_hung_call_and_keeps_unread_messages(server, store):
     team = team_of(served(server, "a", Hang(), "One.", "Two."), max_turns=1, store=store)
     running = asyncio.create_task(team.run("Go.", id="x"))
-    while not server.active:
-        await asyncio.sleep(0.005)
+    await until(lambda: server.active)
     await elsewhere(team, store).send("x", "And this.")
     await elsewhere(team, store).send("x", Cancel())
     chat = await running

@@ -6,6 +6,7 @@ import threading
 import pytest
 from support.server import Drop, Hang, Slow, Status
 from support.teams import agent, methods, served, speakers, team_of
+from support.waiting import until
 
 from moot import Agent, BusyError, ChatError, Function, InputError, Manager, Model, Reply, Team, TeamError, stop
 from moot.select import rule
@@ -72,8 +73,7 @@ async def test_leaving_stops_at_once_and_the_chat_resumes(server, store, how):
                 break
     else:
         running = asyncio.create_task(team.run("Go.", id="x"))
-        while not server.active:
-            await asyncio.sleep(0.005)
+        await until(lambda: server.active)
         running.cancel()
         await asyncio.gather(running, return_exceptions=True)
         assert (await team.chat("x")).stop.reason == "cancelled"

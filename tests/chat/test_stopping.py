@@ -180,10 +180,10 @@ async def test_seconds_leaves_out_waiting():
 
 
 async def test_a_budget_ends_retries_too(server):
-    failing = served(server, "a", Status(503, headers={"Retry-After": "0.3"}))
-    chat = await team_of(failing, stop=stop.seconds(0.25)).run("Go.")
+    failing = served(server, "a", Status(503, headers={"Retry-After": "1.1"}))
+    chat = await team_of(failing, stop=stop.seconds(1)).run("Go.")
     assert chat.stop.reason == "budget"
-    assert chat.usage.calls <= 2
+    assert 1 <= len(server.requests) <= chat.usage.calls <= 2
 
 
 async def test_a_follow_up_is_answered_although_the_condition_still_holds():

@@ -25,10 +25,10 @@ async def test_mistakes_go_back_to_the_model_as_results(server):
     )
     chat = await team_of(served(server, "a", calls, "Done.", tools=[add, broken]), max_turns=1).run("Go.")
     results = [m["content"] for m in server.requests[1]["messages"] if m["role"] == "tool"]
-    assert all(
-        part in result
-        for part, result in zip(["3", "JSON", "a", "did you mean 'add'", "disk on fire"], results, strict=True)
-    )
+    assert results[0] == "3"
+    advice = ["JSON", "a: Input should be a valid integer", "did you mean 'add'", "disk on fire"]
+    for part, result in zip(advice, results[1:], strict=True):
+        assert part in result
     assert [use.error for use in chat.last.tool_calls] == [False, True, True, True, True]
     assert chat.to_dict()["messages"][1]["tool_calls"][0] == {
         "name": "add",

@@ -8,10 +8,7 @@ from pathlib import Path
 import pexpect
 import pyte
 import pytest
-from click.testing import CliRunner
-from support.server import Server
-
-from moot.cli import main
+from support.command import run_moot
 
 MOOT = [sys.executable, "-m", "moot"]
 PATIENCE = 30
@@ -25,12 +22,6 @@ def folder(tmp_path, monkeypatch):
     for name in ("NO_COLOR", "FORCE_COLOR", "TTY_COMPATIBLE", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path
-
-
-@pytest.fixture
-def server():
-    with Server() as server:
-        yield server
 
 
 @pytest.fixture
@@ -49,7 +40,7 @@ def write_team(server):
             return {"instructions": f"Do what a {name} does.", "model": model(name), **given} if is_agent else given
 
         manager = {"select": "round_robin", "stop": {"after": list(members)[-1]}, **manager}
-        if manager["select"] == "auto":
+        if "auto" in str(manager["select"]):
             manager["model"] = model("chair")
         team = {"members": {name: member(name, given) for name, given in members.items()}, "manager": manager}
         Path("team.yaml").write_text(json.dumps({**team, "variables": variables or {}}, indent=1))
@@ -60,14 +51,7 @@ def write_team(server):
 
 @pytest.fixture
 def moot():
-    """Runs a command in this process, and checks its exit status."""
-
-    def invoke(*args, status=0, input=None):
-        result = CliRunner().invoke(main, args, input=input, catch_exceptions=False)
-        assert result.exit_code == status, result.output
-        return result
-
-    return invoke
+    return run_moot
 
 
 @pytest.fixture
@@ -91,17 +75,6 @@ def spawn():
     for process in started:
         with process:
             process.kill()
-
-
-@pytest.fixture
-def until():
-    def wait(condition):
-        deadline = time.monotonic() + PATIENCE
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            time.sleep(0.02)
-
-    return wait
 
 
 class Terminal:

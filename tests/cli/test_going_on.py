@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from support.server import Calls, Hang
+from support.waiting import block_until
 
 from moot import Team
 
@@ -129,11 +130,11 @@ def test_a_chat_exports_as_cases_that_its_team_passes(moot, write_team):
     assert [(case["expected"], case["speaker"]) for case in cases] == [(name, name) for name in (*PAIR, "end")]
 
 
-def test_a_killed_chat_is_told_from_a_running_one_and_shows_what_is_queued(moot, write_team, server, spawn, until):
+def test_a_killed_chat_is_told_from_a_running_one_and_shows_what_is_queued(moot, write_team, server, spawn):
     write_team(PAIR)
     server.script("critic", Hang())
     running = spawn("run", "team.yaml", "Go", "--id", "c")
-    until(lambda: server.sent("critic"))
+    block_until(lambda: server.sent("critic"))
     moot("send", "c", "One more thing")
     assert moot("chats").stdout.splitlines()[1].split()[2:4] == ["running", "1"]
     shown = moot("show", "c").stdout

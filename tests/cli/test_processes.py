@@ -6,20 +6,21 @@ from pathlib import Path
 
 import pytest
 from support.server import Calls, Hang, Slow
+from support.waiting import block_until
 
 TRIO = {"first": "One.", "second": "Two.", "third": "Three."}
 WHOLE = [("user", "Go"), ("first", "One."), ("second", "Two."), ("third", "Three.")]
 
 
 @pytest.fixture
-def stuck(write_team, server, spawn, until):
+def stuck(write_team, server, spawn):
     """Starts a chat whose second turn hangs the first time."""
 
     def start(*options):
         write_team(TRIO)
         server.script("second", Hang("half of"), "Two.")
         process = spawn("run", "team.yaml", "Go", "--id", "c", *options)
-        until(lambda: server.sent("second"))
+        block_until(lambda: server.sent("second"))
         return process
 
     return start
@@ -49,11 +50,11 @@ def test_ctrl_c_prints_the_result_and_how_to_resume(stuck, moot, transcript):
 
 
 @pytest.mark.parametrize("wait", ["time.sleep(600)", "await asyncio.to_thread(time.sleep, 600)"])
-def test_ctrl_c_ends_code_that_will_not_stop(write_team, spawn, until, wait):
+def test_ctrl_c_ends_code_that_will_not_stop(write_team, spawn, wait):
     code = f"import asyncio, time\nasync def reply(chat):\n    open('began', 'w').close()\n    {wait}\n"
     write_team({"bot": {"function": "code.py:reply"}}, code)
     process = spawn("run", "team.yaml", "Go", "--json", "--id", "c")
-    until(Path("began").exists)
+    block_until(Path("began").exists)
     process.send_signal(signal.SIGINT)
     out, err = process.communicate(timeout=30)
     assert (process.returncode, json.loads(out)["id"]) == (130, "c")
@@ -75,12 +76,12 @@ def test_send_interrupts_another_process(stuck, moot, transcript):
     assert transcript("c") == [*WHOLE[:2], ("user", "Start over"), *WHOLE[1:]]
 
 
-def test_a_tool_that_was_cut_off_waits_for_a_person(write_team, server, spawn, until, moot):
+def test_a_tool_that_was_cut_off_waits_for_a_person(write_team, server, spawn, moot):
     code = 'import time\ndef pay():\n    "Pays."\n    open("paid", "w").close()\n    time.sleep(600)\n'
     write_team({"clerk": {"tools": ["code.py:pay"]}}, code)
     server.script("clerk", Calls(("pay", {})), "Done.")
     process = spawn("run", "team.yaml", "Go", "--id", "c")
-    until(Path("paid").exists)
+    block_until(Path("paid").exists)
     process.kill()
     process.wait()
     Path("paid").unlink()

@@ -2,10 +2,12 @@
 
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 from support.server import Calls, Drop, Overflow, Say, Status
+from support.waiting import until
 
 from moot.cli.wrap import Wrapper
 
@@ -39,6 +41,18 @@ def test_decisions_in_full_and_the_managers_share(moot, write_team, server):
     for detail in ("candidates: writer, critic", "excluded writer:", "passed:", 'raw answer: "banana"', "retries 1"):
         assert detail in full
         assert detail not in live
+
+
+@pytest.mark.parametrize(("picked", "ending"), [("writer", ""), ("critic", "; 1 call made ahead in vain")])
+def test_the_summary_counts_calls_made_ahead_in_vain(moot, write_team, server, picked, ending):
+    async def once_the_guess_is_out(_):
+        await until(lambda: server.sent("writer"))
+        return picked
+
+    write_team({"writer": "A draft.", "critic": "Good."}, select=[{"auto": {"ahead": True}}], max_turns=1)
+    server.script("chair", once_the_guess_is_out)
+    for text in (moot("run", "team.yaml", "Go", "--id", "c").stdout, moot("show", "c").stdout):
+        assert f"0 calls avoided in 1 decision{ending}\n" in text
 
 
 def test_trouble_is_marked_and_only_whole_replies_are_printed(moot, write_team, server):

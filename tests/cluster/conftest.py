@@ -1,7 +1,6 @@
 """Real workers on real Postgres and Temporal, but in the test's own process, which is quicker than starting one."""
 
 import asyncio
-import time
 import uuid
 from dataclasses import replace
 
@@ -61,13 +60,6 @@ class Site:
 
     async def handle(self, chat):
         return (await self.link.client()).get_workflow_handle(self.link.workflow_id(chat))
-
-    @staticmethod
-    async def until(condition):
-        deadline = time.monotonic() + 40
-        while not (await found if asyncio.iscoroutine(found := condition()) else found):
-            assert time.monotonic() < deadline, "it did not happen in time"
-            await asyncio.sleep(0.02)
 
 
 @pytest.fixture

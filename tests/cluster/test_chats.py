@@ -6,11 +6,13 @@ import time
 
 import pytest
 from support.server import Calls, Hang, Slow, Status
+from support.waiting import until
 from temporalio.client import WorkflowExecutionStatus
 
 from moot import Approve, Cancel, ChatError, InputError, events
 from moot.cluster import TemporalRunner
 from moot.core.errors import UnavailableError
+from moot.service.attending import attend
 
 
 def speakers(chat):
@@ -19,8 +21,7 @@ def speakers(chat):
 
 def gated(gate, reply="Done."):
     async def answer(_):
-        while not gate.is_set():
-            await asyncio.sleep(0.01)
+        await until(gate.is_set, 120)
         return reply
 
     return answer
@@ -62,19 +63,28 @@ async def test_a_reply_sent_the_moment_a_chat_waits_is_answered(site):
         await site.cluster.send(chat, f"Question {round}.")
 
 
-async def test_a_deadline_ends_only_its_own_wait(site):
+async def test_a_deadline_ends_only_its_own_wait(site, monkeypatch):
+    due, replied = asyncio.Event(), asyncio.Event()
+
+    async def once_replied(*args, expire, **more):
+        """Holds back the first deadline until the reply has got ahead of it."""
+        if expire is not None:
+            due.set()
+            await replied.wait()
+        return await attend(*args, expire=expire, **more)
+
+    monkeypatch.setattr("moot.cluster.visits.attend", once_replied)
     site.worker()
-    chat = await site.cluster.submit("desk", "Hello.", max_wait=2)
-    await site.rested(chat)
-    await asyncio.sleep(0.5)
+    chat = await site.cluster.submit("desk", "Hello.", max_wait=1.5)
+    await until(due.is_set)
     sent = time.time()
-    await site.cluster.send(chat, "In time.")
-    await site.rested(chat)
+    await site.cluster.send(chat, "Just in time.")
+    replied.set()
     assert await (await site.handle(chat)).result() == "finished"
     ended = await site.rested(chat)
-    assert (ended.stop.reason, ended.stop.detail) == ("cancelled", "nobody answered within 2 seconds")
+    assert (ended.stop.reason, ended.stop.detail) == ("cancelled", "nobody answered within 1.5 seconds")
     assert speakers(ended) == ["user", "a"] * 2
-    assert (await site.store.summary(chat)).updated >= sent + 2
+    assert (await site.store.summary(chat)).updated >= sent + 1.5
 
 
 async def test_the_sweep_finds_what_was_stored_and_never_woken(site, monkeypatch):
@@ -109,7 +119,7 @@ async def test_sweeping_a_backlog_adds_nothing_to_its_histories(site, monkeypatc
     async def begun_again():
         return (await handle.describe()).status == WorkflowExecutionStatus.RUNNING
 
-    await site.until(begun_again)
+    await until(begun_again)
     await runner.stop()
 
 
@@ -129,13 +139,13 @@ async def test_a_cancel_reaches_the_worker_mid_call_and_no_wake_up_undoes_it(sit
     server.script("m", Hang())
     site.worker()
     chat = await site.cluster.submit("pair", "Hello.")
-    await site.until(lambda: server.active)
+    await until(lambda: server.active)
     await site.cluster.send(chat, "This waits for the turn's end.")
     await site.cluster.send(chat, Cancel("enough"))
     assert await asyncio.wait_for((await site.handle(chat)).result(), 20) == "finished"
     assert (await site.rested(chat)).stop.detail == "enough"
     assert len(server.requests) == 1
-    await site.until(lambda: not server.active)
+    await until(lambda: not server.active)
 
 
 async def test_a_late_wake_up_leaves_a_cancelled_chat_to_whoever_is_resuming_it(site):
@@ -153,7 +163,7 @@ async def test_a_worker_keeps_to_its_cap(site, server):
     server.script("m", gated(gate))
     chats = [await site.cluster.submit("pair", "Hello.") for _ in range(4)]
     site.worker(max_chats=2)
-    await site.until(lambda: server.active == 2)
+    await until(lambda: server.active == 2)
     await asyncio.sleep(0.3)
     gate.set()
     assert all([(await site.rested(chat)).complete for chat in chats])
@@ -165,7 +175,7 @@ async def test_a_drained_worker_finishes_its_call_and_no_more(site, server):
     server.script("m", gated(gate, "One."), "Two.")
     worker = site.worker()
     chat = await site.client(heartbeat=600).submit("pair", "Hello.")  # so no timeout can do the handing over
-    await site.until(lambda: server.active)
+    await until(lambda: server.active)
     worker.drain()
     with pytest.raises(UnavailableError, match="shutting down"):
         await worker.check()
@@ -190,7 +200,7 @@ async def test_a_tool_that_outlasts_the_grace_period_is_put_to_a_person(site, se
     server.script("m", Calls(("pay", {})), "Paid.")
     worker = site.worker(grace=0.1)
     chat = await site.client(heartbeat=600).submit("pay", "Hello.")
-    await site.until(ledger.exists)
+    await until(ledger.exists)
     await site.stop(worker)
     site.worker()
     assert (await site.rested(chat)).waiting.need == "outcome"

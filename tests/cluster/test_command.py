@@ -8,8 +8,10 @@ import threading
 
 import pytest
 from click.testing import CliRunner
+from support.ports import free_port
 from support.postgres import PASSWORD
-from support.temporal import Working, free_port
+from support.temporal import Working
+from support.waiting import until
 
 from moot import events
 from moot.cli.worker import worker
@@ -67,14 +69,14 @@ async def test_probes_logs_and_sigterm(site, server):
     gate = threading.Event()
 
     async def answer(_):
-        await site.until(gate.is_set)
+        await until(gate.is_set)
         return "Private answer."
 
     server.script("m", answer)
     settings = {"MOOT_STORE": site.url, "MOOT_TEMPORAL": site.temporal.address}
     with Working(site.folder, "--temporal-task-queue", site.temporal.task_queue, env=settings) as working:
         chat = await site.cluster.submit("pair", "Private question.")
-        await site.until(lambda: server.active)
+        await until(lambda: server.active)
         assert working.get("/ready") == (200, "ok\n")
         assert working.get("/other")[0] == 404
         assert {'moot_chats{status="running"} 1.0', "moot_worker_chats 1.0"} <= set(

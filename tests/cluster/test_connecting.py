@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 import trustme
-from support.temporal import free_port
+from support.ports import free_port
 
 from moot import Cancel, InputError
 from moot.cluster import Temporal, TemporalRunner

@@ -1,8 +1,11 @@
 """Workers whose team files differ from the one that a chat began with."""
 
 import pytest
+from support.waiting import until
 
 from moot import ChatError
+from moot.service.attending import attend
+from moot.service.folder import Folder
 
 MANAGER = "\nmanager: {select: round_robin, stop: {after: b}}"
 UNFIT = {
@@ -24,7 +27,7 @@ async def test_a_worker_goes_on_with_its_own_file_if_that_has_every_member(site,
 async def test_otherwise_it_leaves_the_chat_for_another(site, server, caplog):
     chat = await site.cluster.submit("pair", "Hello.")
     site.worker(site.write("newer", **UNFIT["no longer has 'a'"]))
-    await site.until(lambda: "left for another worker" in caplog.text)
+    await until(lambda: "left for another worker" in caplog.text)
     assert not server.requests
     site.worker()
     assert [message.speaker for message in (await site.rested(chat)).messages] == ["user", "a", "b"]
@@ -44,10 +47,8 @@ async def test_with_no_other_the_chat_fails_and_can_be_resumed(site, server, why
 
 
 async def test_a_wait_runs_out_even_if_its_team_has_gone(site):
-    worker = site.worker()
-    chat = await site.cluster.submit("desk", "Hello.", max_wait=1.5)
-    await site.rested(chat)
-    await site.stop(worker)
+    chat = await site.cluster.submit("desk", "Hello.", max_wait=0.5)
+    assert (await attend(Folder(site.folder), site.store, chat)).waiting  # unlike a worker, this ends no wait
     site.worker(site.write("empty"), patience=0)
     await (await site.handle(chat)).result()
-    assert (await site.rested(chat)).stop.detail == "nobody answered within 1.5 seconds"
+    assert (await site.rested(chat)).stop.detail == "nobody answered within 0.5 seconds"

@@ -13,6 +13,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from support.waiting import until
 from temporalio import activity, workflow
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, Worker
@@ -96,7 +97,7 @@ async def test_a_timer_brings_the_visit_asked_for_and_a_wake_up_a_fresh_one(site
     async with serving(site, behave):
         await site.link.wake("c")
         handle = await site.handle("c")
-        await site.until(asleep)
+        await until(asleep)
         await site.link.wake("c")
         assert await handle.result() == "finished"
     assert [visit.expire for visit in visits] == [None, None, None, 9, None]
@@ -131,7 +132,7 @@ async def test_so_does_one_that_signals_fill_during_a_visit(site, limit):
     await site.link.wake("c")
     first = await first_run(site, "c")
     async with serving(site, behave):
-        await site.until(lambda: visits)
+        await until(lambda: visits)
         while (await first.describe()).history_length <= 3 * limit:
             await asyncio.gather(*(site.link.wake("c") for _ in range(10)))
         assert await asyncio.wait_for(first.result(), 40) == "finished"

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from pydantic import BaseModel
 from support.server import Calls, Hang, Status
+from support.waiting import until
 
 from moot.compat import LeftOutError, LeftOutWarning
-from moot.compat._bridge.chats import kept_in
 from moot.compat.autogen_agentchat import conditions
 from moot.compat.autogen_agentchat.agents import AssistantAgent, CodeExecutorAgent
 from moot.compat.autogen_agentchat.messages import MultiModalMessage
@@ -28,9 +28,6 @@ from moot.compat.autogen_ext.models.anthropic import AnthropicChatCompletionClie
 from moot.compat.autogen_ext.models.openai import OpenAIChatCompletionClient
 from moot.compat.autogen_ext.models.replay import ReplayChatCompletionClient
 from moot.compat.autogen_ext.tools.code_execution import PythonCodeExecutionTool
-from moot.core.chat import Chat
-from moot.core.state import State
-from moot.stores.memory import MemoryStore
 
 PAGE = Path(__file__).parents[2] / "docs/autogen-agentchat.md"
 QUESTION = [UserMessage(content="Well?", source="user")]
@@ -43,17 +40,6 @@ def model(server):
         return OpenAIChatCompletionClient(model=f"gpt-4o-{name}", base_url=server.url, api_key="secret-key", **settings)
 
     return scripted
-
-
-@pytest.fixture
-def logged():
-    store = MemoryStore()
-    with kept_in(store) as ids:
-
-        async def chats():
-            return [Chat(State(await store.read(id))) for id in ids]
-
-        yield chats
 
 
 def parrot(name, text="Hello."):
@@ -83,7 +69,7 @@ async def test_a_supervisor_sees_the_request_and_has_it_done_once(server, model,
     assert first[0]["content"] == "Route it."
     assert "A room in Bergen." in first[1]["content"] and "done" not in first[1]["content"]
     assert "Reserved in Bergen" in second[1]["content"]
-    [chat] = await logged()
+    [chat] = logged()
     assert (chat.stop.reason, chat.usage.manager.calls, chat.usage.members["desk"].tokens) == ("done", 2, 15)
     assert chat.last.data["tool_calls"][0]["name"] == "reserve"
 
@@ -120,7 +106,7 @@ async def test_a_member_called_user_is_found_in_prose(model):
 async def test_a_chat_cut_off_at_a_limit_is_not_complete(logged, condition, reason, complete):
     members = [parrot("a"), parrot("b", "Bye.")]
     await RoundRobinGroupChat(members, termination_condition=condition, max_turns=4 if condition else 2).run(task="Go.")
-    [chat] = await logged()
+    [chat] = logged()
     assert (chat.stop.reason, chat.complete) == (reason, complete)
     assert [(said.speaker, said.text) for said in chat.messages] == [("user", "Go."), ("a", "Hello."), ("b", "Bye.")]
     assert ("Text 'Bye' mentioned" in chat.stop.detail) == complete
@@ -129,7 +115,7 @@ async def test_a_chat_cut_off_at_a_limit_is_not_complete(logged, condition, reas
 async def test_an_inner_teams_cost_goes_up(model, logged):
     inner = RoundRobinGroupChat([AssistantAgent("a", model("a", "Hi."))], name="inner", max_turns=2)
     await RoundRobinGroupChat([inner], max_turns=1).run(task="Go.")
-    assert [(chat.team, chat.usage.calls) for chat in await logged()] == [("RoundRobinGroupChat", 2), ("inner", 2)]
+    assert [(chat.team, chat.usage.calls) for chat in logged()] == [("RoundRobinGroupChat", 2), ("inner", 2)]
 
 
 async def test_a_passing_fault_is_retried_and_a_lasting_one_is_told(model, logged, quick_retries):
@@ -139,27 +125,26 @@ async def test_a_passing_fault_is_retried_and_a_lasting_one_is_told(model, logge
     with pytest.raises(RuntimeError, match="ModelError") as raised:
         await team.run(task="Again.")
     assert "secret-key" not in str(raised.value)
-    assert [chat.status for chat in await logged()] == ["finished", "failed"]
+    assert [chat.status for chat in logged()] == ["finished", "failed"]
 
 
 @pytest.mark.parametrize("how", ["token", "task"])
 async def test_cancelling_ends_a_hanging_call_and_the_team_can_run_again(server, model, logged, how):
     team, token = RoundRobinGroupChat([AssistantAgent("a", model("a", Hang, "Hi."))], max_turns=1), CancellationToken()
     run = asyncio.create_task(team.run(task="Go.", cancellation_token=token))
-    while not server.active:
-        await asyncio.sleep(0.005)
+    await until(lambda: server.active)
     (token if how == "token" else run).cancel()
     with pytest.raises(asyncio.CancelledError):
         await run
     assert speakers(await team.run()) == ["a"]
-    assert [chat.stop.reason for chat in await logged()] == ["cancelled", "max_turns"]
+    assert [chat.stop.reason for chat in logged()] == ["cancelled", "max_turns"]
 
 
 async def test_closing_the_stream_stops_an_endless_team(model, logged):
     stream = RoundRobinGroupChat([AssistantAgent("a", model("a", "More."))]).run_stream(task="Go.")
     assert [(await anext(stream)).source for _ in range(2)] == ["user", "a"]
     await stream.aclose()
-    assert [chat.stop.reason for chat in await logged()] == ["cancelled"]
+    assert [chat.stop.reason for chat in logged()] == ["cancelled"]
 
 
 @pytest.mark.parametrize("read", [1, 2, 3])

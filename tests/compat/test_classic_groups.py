@@ -7,20 +7,9 @@ import pytest
 from support.classic import assistant, config, in_order, parrot, speakers
 from support.server import Calls, Status
 
-from moot import Chat, ModelError
+from moot import ModelError
 from moot.compat import autogen
-from moot.compat._bridge.chats import kept_in
 from moot.compat.autogen.agentchat.contrib.capabilities import transform_messages, transforms
-from moot.core.state import State
-from moot.runtime.blocking import block_on
-from moot.stores.memory import MemoryStore
-
-
-@pytest.fixture
-def logged():
-    store = MemoryStore()
-    with kept_in(store) as ids:
-        yield lambda: [Chat(State(block_on(store.read(id)))) for id in ids]
 
 
 def chaired(server, *members, answers, group=None, **settings):

@@ -8,10 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from support.command import run_moot
 from support.server import Status
-
-from moot.cli import main
 
 PAGE = Path(__file__).parents[2] / "docs/migrating.md"
 SLOGAN, INSTALL, NEW_IMPORT, OWN_API = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
@@ -39,7 +37,7 @@ def moot_exec(source, *options, **env):
 
 def kept(run, *options):
     ids = re.findall(r" show .*?(\w+)$", run.stderr, re.MULTILINE)
-    return [json.loads(CliRunner().invoke(main, ["show", id, "--json", *options]).stdout) for id in ids]
+    return [json.loads(run_moot("show", id, "--json", *options).stdout) for id in ids]
 
 
 LOOKS_AROUND = """
@@ -121,8 +119,8 @@ threading.Thread(target=later).start()
 )
 def test_bad_input_is_refused_before_the_program_starts(args, advice):
     Path("program.py").write_text("print('started')\n" * 100)
-    result = CliRunner().invoke(main, ["exec", *args])
-    assert (result.exit_code, result.stdout) == (2, "")
+    result = run_moot("exec", *args, status=2)
+    assert result.stdout == ""
     assert advice in result.stderr
 
 

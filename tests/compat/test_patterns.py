@@ -4,11 +4,10 @@ import asyncio
 import sqlite3
 
 import pytest
+from support.classic import parrot
 from support.server import Calls, Status
 
-from moot import Chat
 from moot.compat import LeftOutError
-from moot.compat._bridge.chats import kept_in
 from moot.compat.autogen import ConversableAgent
 from moot.compat.autogen.agentchat import a_initiate_group_chat, initiate_group_chat, run_group_chat
 from moot.compat.autogen.agentchat.group import (
@@ -30,8 +29,6 @@ from moot.compat.autogen.agentchat.group import (
 from moot.compat.autogen.agentchat.group.patterns import AutoPattern, DefaultPattern, RoundRobinPattern
 from moot.compat.autogen.agentchat.group.targets.group_manager_target import GroupManagerSelectionMessageContextStr
 from moot.core.errors import ModelError
-from moot.core.state import State
-from moot.stores.memory import MemoryStore
 
 
 @pytest.fixture
@@ -42,17 +39,6 @@ def agent(server):
 
     yield make
     assert server.rejected == []
-
-
-@pytest.fixture
-def logged():
-    store = MemoryStore()
-    with kept_in(store) as ids:
-        yield lambda: Chat(State(asyncio.run(store.read(ids[0]))))
-
-
-def parrot(name):
-    return ConversableAgent(name, human_input_mode="NEVER", default_auto_reply=f"{name} here")
 
 
 def when(prompt, target, **more):
@@ -70,7 +56,7 @@ def test_the_log_gives_the_handoff_behind_each_turn(agent, logged):
     gate.handoffs.add(OnContextCondition(target=AgentTarget(vip), condition=high))
     vip.handoffs.set_after_work(TerminateTarget())
     initiate_group_chat(DefaultPattern(desk, [desk, gate, vip], context_variables=ContextVariables({"score": 9})), "Hi")
-    chat = logged()
+    (chat,) = logged()
     assert [(message.chosen.by, message.chosen.why) for message in chat.messages[1:]] == [
         ("first", "the pattern's initial agent: desk"),
         ("only", "desk called a tool: _Group_Tool_Executor"),
@@ -83,7 +69,8 @@ def test_the_log_gives_the_handoff_behind_each_turn(agent, logged):
 def test_a_chat_cut_off_at_max_rounds_is_not_complete(logged):
     a, b = parrot("a"), parrot("b")
     initiate_group_chat(RoundRobinPattern(a, [a, b]), "Go.", max_rounds=4)
-    assert (logged().complete, logged().last.chosen.by) == (False, "round_robin")
+    (chat,) = logged()
+    assert (chat.complete, chat.last.chosen.by) == (False, "round_robin")
 
 
 def test_the_manager_borrows_a_model_without_its_tools_and_is_offered_no_helpers(agent, server):
@@ -167,7 +154,7 @@ def test_a_refused_key_fails_the_chat(agent, logged):
     a = agent("a", Status(401))
     with pytest.raises(ModelError):
         initiate_group_chat(DefaultPattern(a, [a]), "Go.")
-    assert logged().status == "failed"
+    assert [chat.status for chat in logged()] == ["failed"]
 
 
 def test_safeguards_are_refused_rather_than_ignored():

@@ -6,11 +6,10 @@ import re
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
+from support.command import run_moot
 
 import moot
 from moot import select
-from moot.cli import main
 
 ROOT = Path(__file__).parents[2]
 HELP_DESK = ROOT / "examples/help_desk"
@@ -29,8 +28,7 @@ def command(tmp_path, monkeypatch):
     Path("team.yaml").write_text(TEAM)
 
     def invoke(*args):
-        result = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
+        result = run_moot(*args)
         return json.loads(result.stdout) if "--json" in args else result.stdout
 
     return invoke

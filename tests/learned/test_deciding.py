@@ -7,9 +7,7 @@ import pytest
 
 from moot import Function, Manager, Pick, Team, select
 from moot.analysis import evaluate
-from moot.core.events import Chosen, Passed
-from moot.core.state import State
-from moot.selectors.learned import Learner
+from moot.core.events import Passed
 from moot.testing import Scripted
 
 WORKFLOW = runpy.run_path(str(Path(__file__).parents[2] / "bench/routing/workflow.py"))
@@ -106,13 +104,12 @@ async def test_learns_from_people(desk):
     assert {(chat.last.speaker, chat.last.chosen.by) for chat in chats if not chat.waiting} == {("shipping", "learned")}
 
 
-async def test_learns_that_nobody_fits(desk):
-    desk = desk()
+async def test_learns_that_nobody_fits(desk, tmp_path):
+    desk, shadowed = desk(store=tmp_path / "db"), desk([select.learned(shadow=True), "auto"], store=tmp_path / "db")
     await desk.teach(30)
     assert (await desk.settled("my parcel is late")).by == "learned"
-    state = State((await desk.team.store.read(desk.chat.id))[:2])
     for _ in range(12):
-        await Learner(desk.team, desk.team.store).learn(state, Chosen(1, "billing", "otherwise", "", desk.team.names))
+        await shadowed.ask("my parcel is late", "unsure")  # in shadow, every one of these reaches the teacher
     chosen = await desk.ask("my parcel is late")
     assert chosen.by == "otherwise"
     assert ": nobody, " in chosen.passed[0]

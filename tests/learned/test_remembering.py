@@ -1,12 +1,10 @@
 """Lessons in the store: shared, bounded, forgotten, and carried over when a team changes."""
 
 import asyncio
-import subprocess
-import sys
-from pathlib import Path
 
 import msgspec
 import pytest
+from support.desk import teach_elsewhere
 
 from moot import select
 from moot.selectors.learned.report import report
@@ -67,7 +65,8 @@ async def test_a_changed_roster(desk, taught, tmp_path):
     renamed = desk(store=tmp_path / "db", about=about)
     decisions = await renamed.teach(45, {"shipping": "post"})
     assert {chosen.by for chosen in decisions[:20]} == {"auto"}
-    assert (await renamed.settled(LATE, "post")).speaker == "post"
+    chosen = await renamed.settled(LATE, "post")
+    assert (chosen.speaker, chosen.by) == ("post", "learned")
     assert (await report(renamed.team, renamed.team.store)).unused >= 6
     assert (await taught.settled(LATE)).by == "learned"  # the old definition, as in a process not yet restarted
 
@@ -97,8 +96,6 @@ async def test_chats_at_once_on_several_loops(desk, store):
 
 
 async def test_processes_at_once(desk, tmp_path):
-    script = "import asyncio, sys, conftest; asyncio.run(conftest.Desk(store=sys.argv[1]).teach(15))"
-    command = [sys.executable, "-c", script, str(tmp_path / "db")]
-    children = [subprocess.Popen(command, cwd=Path(__file__).parent) for _ in range(2)]
+    children = [teach_elsewhere(tmp_path / "db", 15) for _ in range(2)]
     assert [child.wait(120) for child in children] == [0, 0]
     assert (await desk(store=tmp_path / "db").settled(*desk.requests(15)[0])).by == "learned"

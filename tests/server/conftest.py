@@ -1,5 +1,7 @@
 """One server for most of these tests, with teams that need no model and one that calls the scripted server."""
 
+import shutil
+
 import pytest
 from support.server import Server
 from support.serving import Serving
@@ -111,3 +113,30 @@ def teams(tmp_path, models):
     """A folder of the same teams, for a test that needs a server of its own."""
     (tmp_path / "teams").mkdir()
     return fill(tmp_path / "teams", models)
+
+
+@pytest.fixture(scope="session")
+def second_moot(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("around") / "teams"
+    folder.mkdir()
+    with Serving(folder) as running:
+        yield running
+
+
+@pytest.fixture
+def blank(second_moot):
+    """A server whose folder is empty when the test begins."""
+    yield second_moot
+    for path in second_moot.folder.iterdir():
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+
+
+@pytest.fixture
+def write(blank):
+    def write(name, content):
+        path = blank.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write

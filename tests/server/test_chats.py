@@ -3,15 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.replies import Calls, Hang, Status
-from support.serving import until
+from support.waiting import block_until
 
 
 def texts(chat):
     return [(message["speaker"], message["text"]) for message in chat["messages"]]
-
-
-def post(moot, chat, action, **body):
-    return moot.http.post(f"/api/chats/{chat}/{action}", json=body)
 
 
 def test_a_chat_is_started_read_listed_continued_and_deleted(moot):
@@ -25,7 +21,7 @@ def test_a_chat_is_started_read_listed_continued_and_deleted(moot):
     older = moot.http.get("/api/chats", params={"search": "needle", "before": found["chats"][0]["updated"]})
     assert older.json() == {"chats": []}
 
-    post(moot, chat, "messages", text="More").raise_for_status()
+    moot.post(chat, "messages", text="More").raise_for_status()
     assert moot.rested(chat)["answer"] == "5: 4: More"
     moot.http.delete(f"/api/chats/{chat}").raise_for_status()
     assert moot.http.get(f"/api/chats/{chat}").status_code == 404
@@ -53,26 +49,26 @@ def test_the_same_message_id_counts_once(moot):
     chat = moot.start("echo")
     moot.rested(chat)
     with ThreadPoolExecutor(6) as pool:
-        assert set(pool.map(lambda _: post(moot, chat, "messages", text="Again", id="m1").status_code, range(6))) == {
+        assert set(pool.map(lambda _: moot.post(chat, "messages", text="Again", id="m1").status_code, range(6))) == {
             200
         }
-    until(lambda: len(moot.rested(chat)["messages"]) >= 6)
-    post(moot, chat, "messages", text="Again", id="m1").raise_for_status()
+    block_until(lambda: len(moot.rested(chat)["messages"]) >= 6)
+    moot.post(chat, "messages", text="Again", id="m1").raise_for_status()
     assert texts(moot.rested(chat)).count(("user", "Again")) == 1
 
 
 def test_a_person_replies_and_picks(moot):
     chat = moot.start("asking")
     assert moot.rested(chat)["waiting"]["on"] == "nurse"
-    assert "does not apply" in post(moot, chat, "approve", wait=1).json()["error"]["message"]
-    post(moot, chat, "messages", text="Fine").raise_for_status()
+    assert "does not apply" in moot.post(chat, "approve", wait=1).json()["error"]["message"]
+    moot.post(chat, "messages", text="Fine").raise_for_status()
     assert texts(moot.rested(chat))[2:] == [("nurse", "Fine"), ("b", "3: Fine")]
 
     chat = moot.start("manual")
     assert moot.rested(chat)["waiting"]["need"] == "pick"
-    assert post(moot, chat, "pick", speaker="nobody").status_code == 400
-    assert post(moot, chat, "messages", text="b", wait=0).status_code == 409
-    post(moot, chat, "pick", speaker="b").raise_for_status()
+    assert moot.post(chat, "pick", speaker="nobody").status_code == 400
+    assert moot.post(chat, "messages", text="b", wait=0).status_code == 409
+    moot.post(chat, "pick", speaker="b").raise_for_status()
     assert moot.rested(chat)["messages"][1]["chosen"]["by"] == "manual"
 
 
@@ -81,11 +77,11 @@ def test_an_approval_applies_to_one_call_only(moot, models):
     chat = moot.start("talk")
     first = moot.rested(chat)["waiting"]
     assert first["call"]["arguments"] == '{"amount": 5}'
-    post(moot, chat, "approve", wait=first["id"], id="yes").raise_for_status()
+    moot.post(chat, "approve", wait=first["id"], id="yes").raise_for_status()
     assert moot.rested(chat)["waiting"]["call"]["arguments"] == '{"amount": 500}'
-    assert post(moot, chat, "approve", wait=first["id"]).status_code == 409
-    assert post(moot, chat, "approve", wait=first["id"], id="yes").status_code == 200
-    post(moot, chat, "refuse", wait=moot.chat(chat)["waiting"]["id"], why="Too much").raise_for_status()
+    assert moot.post(chat, "approve", wait=first["id"]).status_code == 409
+    assert moot.post(chat, "approve", wait=first["id"], id="yes").status_code == 200
+    moot.post(chat, "refuse", wait=moot.chat(chat)["waiting"]["id"], why="Too much").raise_for_status()
     assert "Too much" in moot.rested(chat)["messages"][1]["tool_calls"][1]["result"]
     assert (moot.folder / "ledger.txt").read_text() == "5\n"
 
@@ -94,21 +90,21 @@ def test_an_interruption_drops_the_turn(moot, models):
     models.script("writer", Hang("Once upon"), "A haiku")
     chat = moot.start("talk", "A novel")
     next(event for event in moot.events(chat) if event["type"] == "token")
-    post(moot, chat, "messages", text="No, a haiku", interrupt=True).raise_for_status()
+    moot.post(chat, "messages", text="No, a haiku", interrupt=True).raise_for_status()
     assert texts(moot.rested(chat)) == [("user", "A novel"), ("user", "No, a haiku"), ("writer", "A haiku")]
 
 
 def test_a_cancelled_chat_stays_so_until_it_is_resumed(moot):
     chat = moot.start("gated")
-    until((moot.folder / f"{chat}.reached").exists)
-    post(moot, chat, "messages", text="Queued").raise_for_status()
+    block_until((moot.folder / f"{chat}.reached").exists)
+    moot.post(chat, "messages", text="Queued").raise_for_status()
     assert moot.chat(chat)["queued"] == [{"speaker": "user", "text": "Queued"}]
-    post(moot, chat, "cancel").raise_for_status()
+    moot.post(chat, "cancel").raise_for_status()
     assert moot.chat(chat)["stop"]["reason"] == "cancelled"
     moot.rested(moot.start("echo"))
     assert moot.chat(chat)["stop"]["reason"] == "cancelled"
     (moot.folder / f"{chat}.open").touch()
-    post(moot, chat, "resume").raise_for_status()
+    moot.post(chat, "resume").raise_for_status()
     done = moot.rested(chat)
     assert done["complete"]
     assert ("user", "Queued") in texts(done)
@@ -117,7 +113,7 @@ def test_a_cancelled_chat_stays_so_until_it_is_resumed(moot):
 
 def test_deleting_a_running_chat_cancels_it(moot):
     chat = moot.start("gated")
-    until((moot.folder / f"{chat}.reached").exists)
+    block_until((moot.folder / f"{chat}.reached").exists)
     moot.http.delete(f"/api/chats/{chat}").raise_for_status()
     assert moot.http.get(f"/api/chats/{chat}/events").status_code == 404
 
@@ -126,13 +122,13 @@ def test_a_failed_chat_is_not_retried_until_it_is_resumed(moot, models):
     models.script("writer", Status(401, "bad key"), "Better")
     chat = moot.start("talk")
     assert moot.rested(chat)["status"] == "failed"
-    post(moot, chat, "resume").raise_for_status()
+    moot.post(chat, "resume").raise_for_status()
     assert moot.rested(chat)["answer"] == "Better"
 
 
 def test_a_wait_ends_at_its_deadline(moot):
     late, prompt = moot.start("asking", max_wait=0.2), moot.start("asking", max_wait=600)
-    stop = until(lambda: moot.chat(late)["stop"])
+    stop = block_until(lambda: moot.chat(late)["stop"])
     assert stop == {"reason": "cancelled", "detail": "nobody answered within 0.2 seconds"}
     assert moot.rested(prompt)["status"] == "waiting"
 
@@ -140,19 +136,19 @@ def test_a_wait_ends_at_its_deadline(moot):
 def test_a_fork_gives_the_turn_to_another(moot):
     chat = moot.start("echo", "Hi")
     before = moot.rested(chat)
-    branch = post(moot, chat, "fork", at=1, speaker="b", id="branch").json()["id"]
+    branch = moot.post(chat, "fork", at=1, speaker="b", id="branch").json()["id"]
     assert texts(moot.rested(branch)) == [("user", "Hi"), ("b", "1: Hi")]
-    assert post(moot, chat, "fork", at=1, speaker="b", id="branch").json() == {"id": "branch"}
-    assert post(moot, chat, "fork", at=1, speaker="a", id="branch").status_code == 409
-    assert "from 1 to 3" in post(moot, chat, "fork", at=9).json()["error"]["message"]
+    assert moot.post(chat, "fork", at=1, speaker="b", id="branch").json() == {"id": "branch"}
+    assert moot.post(chat, "fork", at=1, speaker="a", id="branch").status_code == 409
+    assert "from 1 to 3" in moot.post(chat, "fork", at=9).json()["error"]["message"]
     assert moot.chat(chat) == before
 
 
 def test_a_correction_becomes_one_case(moot):
     chat = moot.start("echo", "Hi")
     moot.rested(chat)
-    post(moot, chat, "corrections", turn=1, speaker="end").raise_for_status()
-    saved = post(moot, chat, "corrections", turn=1, speaker="b").json()
+    moot.post(chat, "corrections", turn=1, speaker="end").raise_for_status()
+    saved = moot.post(chat, "corrections", turn=1, speaker="b").json()
     assert saved == {"cases": "echo.corrections.jsonl", "taught": False}
     (case,) = map(json.loads, (moot.folder / saved["cases"]).read_text().splitlines())
     assert (case["messages"], case["expected"]) == ([{"speaker": "user", "text": "Hi"}], "b")
@@ -162,7 +158,7 @@ def test_a_nested_chat_can_be_read_but_not_written_to(moot):
     chat = moot.start("outer", "Hi")
     moot.rested(chat)
     assert moot.chat(f"{chat}~1")["answer"] == "2: 1: Hi"
-    assert chat in post(moot, f"{chat}~1", "messages", text="x").json()["error"]["message"]
+    assert chat in moot.post(f"{chat}~1", "messages", text="x").json()["error"]["message"]
 
 
 def test_a_dry_run_needs_no_key(moot):
@@ -210,5 +206,5 @@ manager: {select: learned, stop: {after: [billing, shipping]}}
     chat = moot.start("desk", "What does postage cost?")
     for right in ("billing", "shipping", "billing"):
         moot.rested(chat)
-        assert post(moot, chat, "corrections", turn=1, speaker=right).json()["taught"]
+        assert moot.post(chat, "corrections", turn=1, speaker=right).json()["taught"]
         assert speaker() == right

@@ -1,7 +1,8 @@
 import openai
 import pytest
 from support.replies import Status
-from support.serving import RUN_TOKEN, until
+from support.serving import RUN_TOKEN
+from support.waiting import block_until
 
 HELLO = [{"role": "user", "content": "Hi"}]
 
@@ -75,5 +76,5 @@ def test_a_client_that_leaves_cancels_its_chat(client, moot):
     with pytest.raises(openai.APITimeoutError):
         impatient = client.with_options(timeout=0.5, max_retries=0)
         impatient.chat.completions.create(model="gated", messages=[{"role": "user", "content": "impatient"}])
-    (found,) = until(lambda: moot.http.get("/api/chats?search=impatient&status=finished").json()["chats"])
+    (found,) = block_until(lambda: moot.http.get("/api/chats?search=impatient&status=finished").json()["chats"])
     assert found["reason"] == "cancelled"

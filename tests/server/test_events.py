@@ -4,7 +4,8 @@ import sys
 
 import pytest
 from support.replies import Drop, Hang, Slow
-from support.serving import Serving, until
+from support.serving import Serving
+from support.waiting import block_until
 
 from moot import load
 
@@ -88,7 +89,7 @@ def test_a_stream_stays_open_over_a_wait_and_on_request_over_a_stop(moot):
 def test_a_chat_that_another_process_runs_can_be_followed(moot):
     command = [sys.executable, "-m", "moot", "run", moot.folder / "gated.yaml", "Hi", "--id", "elsewhere"]
     with subprocess.Popen([*command, "--store", moot.store], stdout=subprocess.DEVNULL) as other:
-        until((moot.folder / "elsewhere.reached").exists)
+        block_until((moot.folder / "elsewhere.reached").exists)
         events = moot.events("elsewhere")
         assert next(events)["type"] == "started"
         (moot.folder / "elsewhere.open").touch()
@@ -116,7 +117,7 @@ def test_a_listener_that_reads_nothing_does_not_hold_up_the_chat(moot):
 def test_unfinished_chats_go_on_after_a_restart(teams, kill):
     with Serving(teams) as moot:
         running, waiting, cancelled = moot.start("gated"), moot.start("asking"), moot.start("gated")
-        until((teams / f"{running}.reached").exists)
+        block_until((teams / f"{running}.reached").exists)
         moot.rested(waiting)
         moot.http.post(f"/api/chats/{cancelled}/cancel")
         before = take_until(moot.events(running), lambda events: events[-1].get("speaker") == "b")
@@ -144,7 +145,7 @@ def test_a_server_leaves_alone_the_chats_of_another_folder(teams, tmp_path):
     (other / "parts.py").write_text((teams / "parts.py").read_text())
     with Serving(teams, store=store) as first:
         chat = first.start("gated")
-        until((teams / f"{chat}.reached").exists)
+        block_until((teams / f"{chat}.reached").exists)
     with Serving(other, store=store) as second:
         late = second.start("gated", max_wait=0.1)
         second.rested(late)

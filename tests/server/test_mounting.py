@@ -8,6 +8,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Mount, Route
+from support.waiting import until
 
 from moot import InputError
 from moot.server import create_app
@@ -48,10 +49,16 @@ async def test_a_listener_that_reads_nothing_is_dropped(teams, monkeypatch):
     monkeypatch.setattr("moot.server.streams.PATIENCE", 0.2)
     async with client_of(create_app(teams, token="secret", max_listeners=1)) as http:
         chat = (await http.post("/api/chats", json={"team": "echo", "message": "x" * 1_900_000})).json()["id"]
-        async with http.stream("GET", f"/api/chats/{chat}/events?stay=true"), asyncio.timeout(20):
-            assert (await http.get(f"/api/chats/{chat}/events")).status_code == 429
-            while (await http.get(f"/api/chats/{chat}/events")).status_code == 429:
-                await asyncio.sleep(0.1)
+
+        async def admits_another():
+            async with http.stream("GET", f"/api/chats/{chat}/events") as response:
+                return response.status_code == 200
+
+        async with http.stream("GET", f"/api/chats/{chat}/events?stay=true") as deaf, asyncio.timeout(20):
+            assert deaf.status_code == 200
+            await until(admits_another)
+            with contextlib.suppress(httpx.RemoteProtocolError):
+                await deaf.aread()  # which would never end, had it been kept
 
 
 @pytest.mark.parametrize("tokens", [{"token": ""}, {"token": None}, {"token": "same", "run_token": "same"}])

@@ -7,11 +7,8 @@ import openai
 import pytest
 from support.postgres import PASSWORD, Postgres, shared
 from support.replies import Calls
-from support.serving import Serving, until
-
-
-def post(moot, chat, action, **body):
-    return moot.http.post(f"/api/chats/{chat}/{action}", json=body)
+from support.serving import Serving
+from support.waiting import block_until
 
 
 @pytest.mark.parametrize("postgres", [False, True], ids=["sqlite", "postgres"])
@@ -19,12 +16,12 @@ def test_what_is_acknowledged_takes_effect(teams, models, postgres):
     with Serving(teams, store=shared().database() if postgres else None) as moot, ThreadPoolExecutor(2) as pool:
         for _ in range(6):
             chat = moot.start("gated")
-            until((teams / f"{chat}.reached").exists)
+            block_until((teams / f"{chat}.reached").exists)
             events = moot.events(chat)
             next(events)
-            cancelling = pool.submit(post, moot, chat, "cancel")
+            cancelling = pool.submit(moot.post, chat, "cancel")
             next(event for event in events if event["type"] == "stopped")
-            post(moot, chat, "messages", text="After all").raise_for_status()
+            moot.post(chat, "messages", text="After all").raise_for_status()
             cancelling.result().raise_for_status()
             assert "After all" in [message["text"] for message in moot.chat(chat)["messages"]]
 
@@ -32,7 +29,7 @@ def test_what_is_acknowledged_takes_effect(teams, models, postgres):
             models.script("writer", Calls(("refund", {"amount": 5})), "Done")
             chat = moot.start("talk")
             wait = moot.rested(chat)["waiting"]["id"]
-            yes, no = [pool.submit(post, moot, chat, action, wait=wait) for action in ("approve", "refuse")]
+            yes, no = [pool.submit(moot.post, chat, action, wait=wait) for action in ("approve", "refuse")]
             statuses = yes.result().status_code, no.result().status_code
             ran = moot.rested(chat)["messages"][1]["tool_calls"][0]["result"] == "paid"
             assert statuses == ((200, 409) if ran else (409, 200))
@@ -62,7 +59,7 @@ def test_a_stream_does_not_pass_to_the_next_chat_with_its_id(moot):
     next(events)
     moot.http.delete("/api/chats/reused").raise_for_status()
     moot.rested(moot.start("echo", "Second", id="reused"))
-    post(moot, "reused", "messages", text="Private").raise_for_status()
+    moot.post("reused", "messages", text="Private").raise_for_status()
     assert "Private" not in str(list(events))
 
 
@@ -75,7 +72,7 @@ def test_code_that_raises_cancelled_error_fails_its_chat(moot):
 def test_chats_go_on_beside_a_damaged_one_and_from_a_moved_and_edited_folder(teams):
     with Serving(teams) as moot:
         damaged, sound = moot.start("gated"), moot.start("gated")
-        until((teams / f"{sound}.reached").exists)
+        block_until((teams / f"{sound}.reached").exists)
         moot.down(kill=True)
         with sqlite3.connect(moot.store) as db:
             db.execute("UPDATE events SET event = '{' WHERE chat = (SELECT number FROM chats WHERE id = ?)", [damaged])
@@ -85,7 +82,7 @@ def test_chats_go_on_beside_a_damaged_one_and_from_a_moved_and_edited_folder(tea
         (moot.folder / f"{sound}.open").touch()
         moot.up()
         assert moot.rested(sound)["complete"]
-        until(lambda: damaged in moot.log)
+        block_until(lambda: damaged in moot.log)
         moot.http.delete(f"/api/chats/{damaged}").raise_for_status()
 
 
@@ -95,7 +92,7 @@ def test_an_openai_client_learns_of_a_restart_and_does_not_ask_again(teams):
         asked = {"model": "gated", "messages": [{"role": "user", "content": "Hi"}]}
         whole = pool.submit(client.chat.completions.create, **asked)
         stream = client.chat.completions.create(**asked, stream=True)
-        until(lambda: len(list(teams.glob("*.reached"))) == 2)
+        block_until(lambda: len(list(teams.glob("*.reached"))) == 2)
         moot.down()
         for reading in (whole.result, lambda: list(stream)):
             with pytest.raises(openai.APIError, match="do not send this again"):
@@ -105,12 +102,12 @@ def test_an_openai_client_learns_of_a_restart_and_does_not_ask_again(teams):
 def test_while_postgres_is_away_requests_get_503_and_a_running_chat_loses_nothing(teams):
     with Postgres() as postgres, Serving(teams, store=postgres.database()) as moot:
         chat = moot.start("gated")
-        until((teams / f"{chat}.reached").exists)
+        block_until((teams / f"{chat}.reached").exists)
         postgres.stop(crash=True)
         (teams / f"{chat}.open").touch()
         refused = moot.http.post("/api/chats", json={"team": "echo", "message": "Hi"})
         assert (refused.status_code, moot.http.get("/ready").status_code) == (503, 503)
         postgres.start()
-        until(lambda: moot.http.get("/ready").status_code == 200)
+        block_until(lambda: moot.http.get("/ready").status_code == 200)
         assert [message["speaker"] for message in moot.rested(chat)["messages"]] == ["user", "a", "b"]
         assert PASSWORD not in refused.text + moot.log

@@ -3,7 +3,8 @@ import sys
 
 import httpx
 import pytest
-from support.serving import Serving, until
+from support.serving import Serving
+from support.waiting import block_until
 
 
 def routes(moot):
@@ -99,8 +100,8 @@ def test_limits_refuse_with_429_and_let_go(teams):
         assert moot.http.get(f"/api/chats/{chat}/events").status_code == 429
         events.close()
         (teams / f"{chat}.open").touch()
-        until(lambda: moot.http.get(f"/api/chats/{chat}/events").status_code == 200)
-        until(lambda: moot.http.post("/api/chats", json={"team": "echo", "message": "x"}).status_code == 200)
+        block_until(lambda: moot.http.get(f"/api/chats/{chat}/events").status_code == 200)
+        block_until(lambda: moot.http.post("/api/chats", json={"team": "echo", "message": "x"}).status_code == 200)
 
 
 def test_with_no_token_set_one_is_made(teams):

@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from support.waiting import until
 
 from moot import BusyError, Say
 from moot.runtime.opening import create, first_events
@@ -47,8 +48,7 @@ async def inner_texts(store):
 async def test_a_nested_chat_is_taken_over_and_its_old_holder_refused(site, tmp_path):
     (tmp_path / "hold").touch()
     stuck = asyncio.create_task(attend(*site, "c"))
-    while (tmp_path / "hold").exists():
-        await asyncio.sleep(0.01)
+    await until(lambda: not (tmp_path / "hold").exists())
     assert (await attend(*site, "c", take_over=True)).complete
     (tmp_path / "wake").touch()
     with pytest.raises(BusyError):

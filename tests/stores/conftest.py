@@ -1,7 +1,5 @@
-import asyncio
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -23,17 +21,6 @@ def url():
             yield url
         finally:
             shared().start()
-
-
-@pytest.fixture
-def until():
-    async def wait(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline, "it never happened"
-            await asyncio.sleep(0.005)
-
-    return wait
 
 
 @pytest.fixture

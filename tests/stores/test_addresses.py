@@ -4,11 +4,10 @@ import sys
 import traceback
 
 import pytest
-from click.testing import CliRunner
+from support.command import run_moot
 from support.postgres import PASSWORD, shared
 
 from moot import InputError, StoreError
-from moot.cli import main
 from moot.stores import open_store
 
 # Any part of the password that strays has "ssh" in it. HOST is the test's own server.
@@ -67,9 +66,9 @@ async def test_a_wrong_password_is_reported_but_not_shown(spelling, caplog):
 def test_a_hint_leaves_the_password_out(spelling, url, tmp_path):
     (tmp_path / "team.yaml").write_text("members: {ann: {kind: human}}\nmanager: {select: round_robin}")
     store = spelling.replace("SECRET", PASSWORD).replace("PLACE", url.partition("@")[2])
-    result = CliRunner().invoke(main, ["run", str(tmp_path / "team.yaml"), "Go.", "--store", store])
+    result = run_moot("run", tmp_path / "team.yaml", "Go.", "--store", store)
     open_store(store).close()
-    assert (result.exit_code, "--store" in result.output, PASSWORD in result.output) == (0, True, False)
+    assert ("--store" in result.output, PASSWORD in result.output) == (True, False)
 
 
 def test_paths_that_look_a_little_like_urls_are_paths(tmp_path):

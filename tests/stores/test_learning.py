@@ -1,17 +1,12 @@
 """What `learned` is taught in one process, another knows."""
 
-import subprocess
-import sys
-from pathlib import Path
-
-from learned.conftest import Desk
-
-TEACHER = "import asyncio, sys; from learned.conftest import Desk; asyncio.run(Desk(store=sys.argv[1]).teach(45))"
+from support.desk import Desk, seed_audits, teach_elsewhere
 
 
-async def test_learned_is_shared_through_postgres(url):
+async def test_learned_is_shared_through_postgres(url, monkeypatch):
+    seed_audits(monkeypatch.setattr)
     desk = Desk(store=url)
     assert (await desk.ask("my parcel is late", "shipping")).by == "auto"
-    subprocess.run([sys.executable, "-c", TEACHER, url], cwd=Path(__file__).parents[1], check=True)
+    assert teach_elsewhere(url, 45).wait(120) == 0
     chosen = await desk.settled("the app crashes", "tech")
     assert (chosen.by, chosen.speaker) == ("learned", "tech")

@@ -10,6 +10,7 @@ import pytest
 from support.postgres import PASSWORD, shared
 from support.stored import hold, make, texts, token, write
 from support.teams import speakers, team_of
+from support.waiting import until
 
 from moot import BusyError, ChatError, StoreError
 from moot.core.inputs import Say
@@ -113,7 +114,7 @@ async def test_a_user_needs_only_a_schema_of_their_own(url):
     assert speakers(await team_of("a", max_turns=2, store=store).run("Go.")) == ["a", "a"]
 
 
-async def test_teams_share_a_few_connections_which_close_with_the_last_of_them(url, until):
+async def test_teams_share_a_few_connections_which_close_with_the_last_of_them(url):
     def connections():
         return sql(url, "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'counted'")[0][0]
 
@@ -182,7 +183,7 @@ async def test_a_silent_server_is_given_up_on(relay, hasty, monkeypatch):
     assert len(await relay.store.read("x")) == 2
 
 
-async def test_a_chat_sits_out_an_outage_while_new_work_is_refused(url, hasty, until):
+async def test_a_chat_sits_out_an_outage_while_new_work_is_refused(url, hasty):
     calls = []
 
     async def a(chat):
@@ -217,7 +218,7 @@ async def test_a_longer_outage_fails_the_chat_resumably(url, hasty, monkeypatch)
     assert speakers(await at_last(lambda: team.run(chat="x"), BusyError)) == ["a"] * 3
 
 
-async def test_after_a_restart_the_living_keep_their_chats_and_catch_up(relay, url, until, monkeypatch):
+async def test_after_a_restart_the_living_keep_their_chats_and_catch_up(relay, url, monkeypatch):
     monkeypatch.setattr("moot.stores.postgres.listener.GRACE", 2.0)
     rival, dead, rung, heard = open_store(url), PostgresStore(url), threading.Event(), []
     await make(rival, "y")
@@ -244,7 +245,7 @@ async def test_after_a_restart_the_living_keep_their_chats_and_catch_up(relay, u
     await write(claim, 2, "still mine")
 
 
-async def test_a_watcher_that_raises_harms_nobody_else(url, until, caplog):
+async def test_a_watcher_that_raises_harms_nobody_else(url, caplog):
     store, heard = open_store(url), []
     async with store.watch("x", lambda item: 1 / 0), store.watch("x", heard.append):
         await make(store)

@@ -1,10 +1,10 @@
 """Stores that several processes share."""
 
-import asyncio
 import signal
 
 import pytest
 from support.stored import hold, make, texts, token, write
+from support.waiting import until
 
 from moot import BusyError
 from moot.core.inputs import Say
@@ -22,9 +22,7 @@ async def test_a_killed_holders_chats_are_free_and_unattended(store, kept, progr
     assert await kept.unattended(0) == []
     holder.kill()
     holder.wait()
-    async with asyncio.timeout(1):  # the time that a chat waits for a claim anyway
-        while not await kept.unattended(0):
-            await asyncio.sleep(0.01)
+    await until(lambda: kept.unattended(0))
     await (await hold(kept)).release()
     assert await kept.unattended(0) == []
 
@@ -43,7 +41,7 @@ async def test_a_frozen_holder_is_taken_over_and_refused_when_it_wakes(store, ke
     assert await texts(kept) == ["fresh"]
 
 
-async def test_mail_and_news_cross_between_processes_which_end_quietly(store, program, until):
+async def test_mail_and_news_cross_between_processes_which_end_quietly(store, program):
     kept, heard = open_store(store), []
     await make(kept)
     code = """

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 from support.stored import hold, make, said, summary, texts, token, write
+from support.waiting import until
 
 from moot import BusyError
 from moot.core.inputs import Cancel, Say
@@ -73,7 +74,15 @@ async def test_a_claim_that_was_taken_over_can_neither_write_nor_release(kept):
     assert await texts(kept) == ["fresh"]
 
 
-async def test_mail_rings_keeps_its_order_and_holds_off_a_release(kept, until):
+async def test_a_write_at_the_wrong_position_is_refused(kept):
+    await make(kept)
+    log = await kept.read("x")
+    with pytest.raises(BusyError):
+        await write(await hold(kept), len(log) - 1, "misplaced")
+    assert await kept.read("x") == log
+
+
+async def test_mail_rings_keeps_its_order_and_holds_off_a_release(kept):
     await make(kept)
     rung = threading.Event()
     claim = await kept.claim("x", rung.set)
@@ -115,6 +124,16 @@ async def test_a_reader_who_keeps_the_last_number_misses_no_mail_or_lesson(kept)
     assert len(mail) == len(learned) == 61
 
 
+async def test_lessons_are_bounded_and_go_with_their_chat(kept):
+    await make(kept)
+    for n, chat in enumerate("xyxy"):
+        await kept.add_lesson("t", chat, bytes([n]), 3)
+    lessons, count = await kept.lessons("t")
+    assert (list(lessons.values()), count) == ([b"\1", b"\2", b"\3"], 3)
+    await kept.delete("x")
+    assert await kept.lessons("t", min(lessons)) == ({max(lessons): b"\3"}, 2)
+
+
 async def test_lists_are_filtered_and_counted(kept):
     await make(kept, "a", updated=1.5, team="red", task="100% Wool")
     await make(kept, "b", updated=2.5, team="blue", status="waiting")
@@ -141,7 +160,7 @@ async def test_unattended_chats_are_a_servers_that_need_a_runner(kept):
     assert [sorted(await ids(kept.unattended(now))) for now in (69, 70)] == [["asks"], ["asks", "x"]]
 
 
-async def test_watchers_hear_tokens_and_growth_and_a_late_one_catches_up(kept, until):
+async def test_watchers_hear_tokens_and_growth_and_a_late_one_catches_up(kept):
     early, late, other = [], [], []
     shown = [token(2, 0, ODD), token(2, 1, "é" * 30_000), token(2, 2, "end")]
     async with kept.watch("x", early.append), kept.watch("y", other.append):
@@ -163,7 +182,7 @@ async def test_watchers_hear_tokens_and_growth_and_a_late_one_catches_up(kept, u
     assert (4 in late, other) == (False, [])
 
 
-async def test_a_replaced_writer_shows_nothing(kept, until):
+async def test_a_replaced_writer_shows_nothing(kept):
     await make(kept)
     old, new, heard = await hold(kept), await hold(kept, take_over=True), []
     async with kept.watch("x", heard.append):

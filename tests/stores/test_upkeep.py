@@ -5,13 +5,12 @@ import sqlite3
 import time
 
 import pytest
-from click.testing import CliRunner
+from support.command import run_moot
 from support.postgres import PASSWORD
 from support.stored import hold, make
 from support.teams import speakers, team_of
 
 from moot import Human, Team
-from moot.cli import main
 from moot.core.inputs import Say
 from moot.stores import open_store
 
@@ -20,9 +19,7 @@ on_disk = pytest.mark.parametrize("store", ["sqlite", "postgres"], indirect=True
 
 
 async def moot(*args, status=0):
-    result = await asyncio.to_thread(CliRunner().invoke, main, list(map(str, args)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+    return (await asyncio.to_thread(run_moot, *args, status=status)).output
 
 
 async def contents(store):

@@ -3,7 +3,7 @@
 url = shared().database()       # an empty database in the one server that this process keeps
 with Postgres() as postgres:    # a server of one's own
     url = postgres.database()
-    postgres.restart()
+    postgres.stop(crash=True)
 """
 
 import atexit
@@ -13,13 +13,13 @@ import itertools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
 import psycopg
+from support.ports import free_port
 
 from moot.stores import open_store
 
@@ -34,16 +34,11 @@ def _programs():
     return Path(on_path or debian[-1]).resolve().parent
 
 
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        return holder.getsockname()[1]
-
-
 class Postgres:
     """With `fsync` it syncs to disk as a real server does, which a measurement needs and a test does not."""
 
     def __init__(self, *, fsync=False):
-        self.port, self.process = _free_port(), None
+        self.port, self.process = free_port(), None
         self._folder = Path(tempfile.mkdtemp(prefix="moot-postgres-"))
         self._names = (f"test{number}" for number in itertools.count(1))
         self._settings = {
@@ -95,10 +90,6 @@ class Postgres:
             self.process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
             self.process.wait()
             self.process = None
-
-    def restart(self, *, crash=False):
-        self.stop(crash=crash)
-        self.start()
 
     def log(self):
         return (self._folder / "log").read_text()

@@ -11,12 +11,13 @@ import re
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import httpx
+from support.waiting import block_until
 
 TOKEN, RUN_TOKEN = "main-token-for-tests", "run-token-for-tests"
+until = block_until
 
 
 class Serving:
@@ -67,6 +68,12 @@ class Serving:
     def log(self):
         return self._log.read_text()
 
+    def listed(self):
+        return {team["file"]: team for team in self.http.get("/api/teams").json()["teams"]}
+
+    def opened(self, team):
+        return self.http.get(f"/api/teams/{team}").raise_for_status().json()
+
     def start(self, team, message="Go.", **more):
         response = self.http.post("/api/chats", json={"team": team, "message": message, **more})
         assert response.status_code == 200, response.text
@@ -75,8 +82,11 @@ class Serving:
     def chat(self, id):
         return self.http.get(f"/api/chats/{id}").raise_for_status().json()
 
+    def post(self, chat, action, /, **body):
+        return self.http.post(f"/api/chats/{chat}/{action}", json=body)
+
     def rested(self, id):
-        return until(lambda: (chat := self.chat(id))["status"] != "running" and chat)
+        return block_until(lambda: (chat := self.chat(id))["status"] != "running" and chat)
 
     def events(self, id, after=None, **query):
         """Yields each event as it comes, with its id, if it has one, under "#"."""
@@ -90,11 +100,3 @@ class Serving:
                 elif field == "data":
                     yield {**json.loads(value), "#": number}
                     number = None
-
-
-def until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.02)
-    return found

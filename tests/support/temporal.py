@@ -2,7 +2,8 @@
 
 address = shared().address          # the one server that this process keeps; give each test its own task queue
 with TemporalServer() as temporal:  # a server of one's own, which keeps its workflows across a restart
-    temporal.restart()
+    temporal.stop()
+    temporal.start()
 with Working(folder, "--store", url, "--temporal", address).ready() as worker:
     worker.signal(signal.SIGSTOP)
 """
@@ -21,10 +22,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as holder:
-        return holder.getsockname()[1]
+from support.ports import free_port
 
 
 def _program():
@@ -73,10 +71,6 @@ class TemporalServer:
             self.process.kill()
             self.process.wait()
             self.process = None
-
-    def restart(self):
-        self.stop()
-        self.start()
 
     def log(self):
         return (self._folder / "log").read_text()

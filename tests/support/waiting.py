@@ -4,8 +4,10 @@ import asyncio
 import inspect
 import time
 
+SECONDS = 25  # less than the 30 after which moot drops an idle connection anyway, which would hide a leak
 
-async def until(condition, seconds=30):
+
+async def until(condition, seconds=SECONDS):
     """The condition may be async."""
     deadline = time.monotonic() + seconds
     while not (found := await asked if inspect.isawaitable(asked := condition()) else asked):
@@ -14,7 +16,7 @@ async def until(condition, seconds=30):
     return found
 
 
-def block_until(condition, seconds=30):
+def block_until(condition, seconds=SECONDS):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"

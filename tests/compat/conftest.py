@@ -1,0 +1,15 @@
+import pytest
+
+from moot import Chat
+from moot.compat._bridge.chats import kept_in
+from moot.core.state import State
+from moot.runtime.blocking import block_on
+from moot.stores.memory import MemoryStore
+
+
+@pytest.fixture
+def logged():
+    """Reads the chats that moot has kept of the test's runs."""
+    store = MemoryStore()
+    with kept_in(store) as ids:
+        yield lambda: [Chat(State(block_on(store.read(id)))) for id in ids]
