@@ -11,7 +11,7 @@ from support.server import Raw
 from support.teams import agent, served, speakers, team_of
 
 from moot import stop
-from moot.core import handoffs, stop_words
+from moot.core import handoffs, stop_words, words
 from moot.selectors.reading import read_choice
 from moot.testing import Scripted
 
@@ -59,6 +59,13 @@ def test_nothing_in_a_code_block_hands_off_stops_or_mentions(text):
     fence = "~" * (text.count("~") + 3)
     fenced = f"See:\n{fence}\n# code\n{text.replace('```', '')}\n{fence}"
     assert not (PARSERS["handoff"](fenced) or stop_words.given(fenced, STOP_WORDS) or PARSERS["mention"](fenced))
+
+
+@pytest.mark.parametrize("misses", [1, 3000])
+@pytest.mark.parametrize(("ending", "found"), [("", False), ("кот", True), ("猫кот猫", True), ("_кот_", True)])
+def test_a_phrase_is_whole_in_any_script_however_often_it_nearly_occurs(misses, ending, found):
+    text = "скот котёл кот2 " * misses + ending
+    assert bool(words.contained(text, ["Кот"])) == bool(words.exact("кот").search(text)) == found
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: no space marks where their words end.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 _LETTER = f"[^\\W_{_UNSPACED}]"
+_MISSES = 1000
 _EDGE = f"(?!(?<={_LETTER}){_LETTER})"  # not inside a word
 _FENCE = re.compile(r"^([ \t]*+(?:(?:[-*+]|\d{1,3}[.)])[ \t]++)?)(`{3,}+|~{3,}+)([^`\n]*+)$", re.MULTILINE)
 _CLAUSE_END = re.compile(r"[.!?;:,\n—–。！？；：，]| - |\b(?:but|so|therefore|hence|thus)\b", re.IGNORECASE)
@@ -84,25 +85,30 @@ def _is_letter(char: str) -> bool:
 class Phrase:
     """Finds a pattern where it is not part of a longer word.
 
-    `_LETTER` takes milliseconds to compile, so the pattern rules out only ASCII neighbours, and `spans` the others.
+    `_LETTER` takes milliseconds to compile. So the pattern rules out only ASCII neighbours and `spans` the others,
+    until that has cost about as much.
     """
 
     def __init__(self, pattern: str, word: str, *, open_end: bool = False) -> None:
         self._starts_word, self._ends_word = _is_letter(word[0]), _is_letter(word[-1]) and not open_end
-        before, after = "(?<![a-zA-Z0-9].)" * self._starts_word, "(?![a-zA-Z0-9])" * self._ends_word
-        self._search = re.compile(pattern[0] + before + pattern[1:] + after).search  # a first letter is found fastest
+        self._pattern, self._misses = pattern, 0
+        self._regex = self._between("[a-zA-Z0-9]")
+
+    def _between(self, letter: str) -> re.Pattern[str]:
+        before, after = f"(?<!{letter}.)" * self._starts_word, f"(?!{letter})" * self._ends_word
+        return re.compile(self._pattern[0] + before + self._pattern[1:] + after)  # a leading letter is found fastest
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         at = 0
-        while match := self._search(text, at):
-            start, end = match.span()
-            if (self._starts_word and _is_letter(text[start - 1 : start])) or (
-                self._ends_word and _is_letter(text[end : end + 1])
-            ):
-                at = start + 1
+        while match := self._regex.search(text, at):
+            start, at = match.span()
+            joined = self._starts_word and _is_letter(text[start - 1 : start])
+            if joined or (self._ends_word and _is_letter(text[at : at + 1])):
+                at, self._misses = start + 1, self._misses + 1
+                if self._misses > _MISSES:
+                    self._regex = self._between(_LETTER)
             else:
-                yield start, end
-                at = end
+                yield start, at
 
     def search(self, text: str) -> tuple[int, int] | None:
         return next(self.spans(text), None)
