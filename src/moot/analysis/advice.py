@@ -8,7 +8,7 @@ from moot.analysis import settings, wording
 from moot.analysis.graph import Edge, Routing, routing
 from moot.analysis.labels import listed
 from moot.analysis.lookup import DEAD_END, START
-from moot.analysis.moves import barred
+from moot.analysis.selection import barred
 from moot.core import stops
 from moot.core.errors import KeyPath, Problem
 from moot.core.gate import candidates_after

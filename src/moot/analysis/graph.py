@@ -11,6 +11,7 @@ from msgspec import Struct
 from moot.analysis.labels import entry_name, keyword_of, limit_labels, listed
 from moot.analysis.lookup import DEAD_END, START, Lookup, Move
 from moot.analysis.moves import Walk
+from moot.analysis.selection import Selection
 from moot.core.members import END, USER, Human
 from moot.core.selectors import Rule
 from moot.core.team import TeamSpec
@@ -64,7 +65,9 @@ class Routing(Struct, frozen=True):
 
 def routing(team: TeamSpec) -> Routing:
     lookup = Lookup(team)
-    walks = {source: Walk(lookup, source) for source in lookup.sources}
+    alike = lookup.alike()
+    selections = {source: Selection(lookup, source) for source in dict.fromkeys(alike.values())}
+    walks = {source: Walk(lookup, source, selections[like]) for source, like in alike.items()}
     spread = _Spread(team, walks)
     edges = tuple(edge for walk in walks.values() for edge in _edges(walk, spread))
     used: dict[int | None, list[Edge]] = defaultdict(list)

@@ -12,7 +12,7 @@ from moot.analysis.overlaps import Condition, wider_conditions
 from moot.core import stops
 from moot.core.gate import candidates_after
 from moot.core.members import END, USER
-from moot.core.selectors import Rule
+from moot.core.selectors import RoundRobin, Rule
 from moot.core.team import TeamSpec
 
 # No member's name has a space around it, so these two are never taken.
@@ -42,7 +42,7 @@ class KnownRule(NamedTuple):
 class Lookup:
     def __init__(self, team: TeamSpec) -> None:
         self.team = team
-        self.sources = tuple(dict.fromkeys([START, *team.names, USER]))
+        self._sources = tuple(dict.fromkeys([START, *team.names, USER]))
         self.everyone = frozenset(team.names)
         self.after_user = frozenset(candidates_after(team, USER))
         self.labels = [entry_label(index, entry) for index, entry in enumerate(team.manager.selectors)]
@@ -69,6 +69,21 @@ class Lookup:
         if speaker in self.team.manager.transitions:
             general = {*self._always, *(index for name in candidates for index in self._to.get(name, ()))}
         return sorted([*general, *self._after.get(speaker, ())])
+
+    def alike(self) -> dict[str, str]:
+        """For each source, the one that stands for all whom `select` cannot tell from it."""
+        manager = self.team.manager
+        in_turn = any(isinstance(entry, RoundRobin) for entry in manager.selectors)
+        apart = {
+            START,
+            USER,
+            *self._after,
+            *manager.transitions,
+            *(known.rule.said_by for known in self.rules.values()),
+        }
+        repeating = self.everyone if manager.repeat is True else set(manager.repeat or ())
+        plain = [] if in_turn else [name for name in self.team.names if name in repeating and name not in apart]
+        return {source: source for source in self._sources} | dict.fromkeys(plain, min(plain, default=START))
 
     def _targets(self, names: frozenset[str], *others: str) -> tuple[str, ...]:
         """The names in member order, and then the others."""
@@ -104,4 +119,4 @@ class Lookup:
                 return set(rule.members)
             case stops.All():
                 return set().union(*map(self._may_stop, rule.rules))
-        return set(self.sources)
+        return set(self._sources)

@@ -1,0 +1,187 @@
+"""What the entries of `select` may do after one speaker, with every outcome left open."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from moot.analysis.labels import entry_name, keyword_of
+from moot.analysis.lookup import START, KnownRule, Lookup, Move
+from moot.core import conditions
+from moot.core.gate import candidates_after, next_in_order
+from moot.core.members import END, USER
+from moot.core.selectors import Auto, Learned, Manual, Mention, RoundRobin, Rule
+from moot.core.team import TeamSpec
+
+_MOST_POOLS = 32
+_Test = tuple[int, str | None]  # a condition, and whose message it is about, if anyone's
+
+
+class Pool(NamedTuple):
+    """The candidates that an entry may be left with. Unless `exact`, any part of them."""
+
+    names: frozenset[str]
+    narrowed: bool = False
+    exact: bool = True
+
+
+class Selection:
+    """The entries' `moves`, and the `pools` that they may leave to `otherwise`."""
+
+    def __init__(self, lookup: Lookup, source: str) -> None:
+        self._lookup, self._team, self._manager = lookup, lookup.team, lookup.team.manager
+        self.source, self.speaker = source, USER if source == START else source
+        self.moves: list[Move] = []
+        self.allowed = candidates_after(self._team, self.speaker)
+        self.gate = lookup.everyone if len(self.allowed) == len(lookup.everyone) else frozenset(self.allowed)
+        self.pools = [Pool(self.gate)]
+        self.coded = self.covered = False  # a function, or a `when` on variables, has probably decided
+        self._blocked: dict[int, str] = {}
+        self._last, self._closed = len(self._manager.selectors), ""  # the last entry reached, and why no later one is
+        self._failed: dict[_Test, int] = {}  # rules that would have decided, had they held
+        self._reading: dict[str, list[_Test]] = defaultdict(list)  # those tests, by the variables that they read
+        self._changed: set[str] = set()
+        self._try_entries()
+        self._failed.clear()  # a selection is kept, and these would be most of its size
+        self._reading.clear()
+
+    def obstacle(self, index: int) -> str:
+        """Why this entry makes no move from here. Empty if it makes one, or is not meant for this speaker."""
+        known = self._lookup.rules.get(index)
+        if known and (self._unheard(known.rule) or self.speaker not in (known.rule.after or [self.speaker])):
+            return ""
+        if index > self._last:
+            return self._closed
+        if known and known.named and self.gate.isdisjoint(known.named):
+            return barred(self._team, self.speaker, known.named[0])
+        return self._blocked.get(index, "")
+
+    def _try_entries(self) -> None:
+        entries, rules = self._manager.selectors, self._lookup.rules
+        for index in self._lookup.entries(self.speaker, self.allowed):
+            if index in rules:
+                self._rule(index, rules[index])
+            else:
+                self._chooser(index, entries[index])
+            if not self.pools:
+                advice = "move this above it, or remove it"
+                self._last, self._closed = index, f"{entry_name(index, entries[index])} always decides first; {advice}"
+                return
+
+    def _chooser(self, index: int, entry: Any) -> None:
+        if callable(entry):
+            pool = self._any_pool()
+            targets = self._lookup.targets(pool.names, USER, END)
+            self.moves.append(Move(targets, "function", self._lookup.labels[index], index))
+            self.pools, self._failed, self.coded = [pool], {}, True
+        elif any(pool.names for pool in self.pools):
+            self.pools = [pool for pool in self.pools if not pool.names or self._pick(index, entry, pool)]
+        else:
+            self._blocked[index] = f"no member may follow {self.speaker}; allow one under `transitions` or `repeat`"
+
+    def _any_pool(self) -> Pool:
+        return Pool(frozenset().union(*(pool.names for pool in self.pools)), True, False)
+
+    def _pick(self, index: int, entry: Any, pool: Pool) -> bool:
+        """Adds what a built-in entry may pick. True if it may pass instead."""
+        by, label, passes = keyword_of(entry), self._lookup.labels[index], False
+        others: Sequence[str] = ()
+        match entry:
+            case Auto() if pool.exact and len(pool.names) == 1:
+                by, label = "only", f"{label}: the only candidate"
+            case Auto():
+                answers = self._manager.may(entry) if self.speaker != USER else ()
+                others, passes = [END if answer == "done" else answer for answer in answers], True
+            case Manual():
+                others = USER, END
+            case Mention():
+                passes = True
+            case Learned():
+                passes = entry.shadow or index + 1 < len(self._manager.selectors)
+        in_turn = isinstance(entry, RoundRobin)
+        targets = in_order(self._lookup, self.speaker, pool) if in_turn else self._lookup.targets(pool.names, *others)
+        self.moves.append(Move(targets, by, label, index))
+        return passes or not pool.exact
+
+    def _unheard(self, rule: Rule) -> bool:
+        return self.source == START and rule.said_by not in (None, USER)
+
+    def _rule(self, index: int, known: KnownRule) -> None:
+        rule, move, named, *_ = known
+        if self._unheard(rule):
+            return
+        open_to = [pool for pool in self.pools if not pool.names.isdisjoint(named)] if named else self.pools
+        if why := (self._shadow(known) if open_to else self._left_out(named[0])):
+            self._blocked[index] = why
+            return
+        self.moves.append(move)
+        if not move.targets:
+            self._set(rule)
+        elif not named or (len(open_to) == len(self.pools) and all(pool.exact for pool in open_to)):
+            self._fail(index, known)
+        left = self.pools
+        if not rule.contains and not rule.when and rule.said_by in (None, USER, self.speaker):  # it is sure to hold
+            left = [pool for pool in left if named and not (pool.exact and pool in open_to)]
+        if not move.targets:
+            narrowed = (pool if rule.to is None else _narrowed(pool, named) for pool in open_to)
+            left = list(dict.fromkeys([*left, *narrowed]))
+        self.pools = left
+        if len(left) > _MOST_POOLS:
+            self.pools = [self._any_pool()]
+
+    def _set(self, rule: Rule) -> None:
+        """A test that has failed may hold once its variables have changed."""
+        for name in rule.set:
+            self._changed.add(name)
+            for test in self._reading.pop(name, ()):
+                self._failed.pop(test, None)
+
+    def _fail(self, index: int, known: KnownRule) -> None:
+        rule = known.rule
+        test = known.condition, rule.said_by or (self.speaker if rule.contains else None)
+        self._failed.setdefault(test, index)
+        if rule.when:
+            self.covered = self.covered or self._likely(rule)
+            for name in _reads(rule):
+                self._reading[name].append(test)
+
+    def _left_out(self, name: str) -> str:
+        if name in self.gate:
+            return f"an earlier rule has narrowed the candidates, and left {name} out; add {name} to its `to`"
+        return barred(self._team, self.speaker, name)
+
+    def _shadow(self, known: KnownRule) -> str:
+        """Names an earlier rule that holds whenever this one does."""
+        failed, whose = self._failed, (known.rule.said_by or self.speaker, None)
+        earlier = [failed[wider, who] for wider in known.wider for who in whose if (wider, who) in failed]
+        if not earlier:
+            return ""
+        return f"rule {min(earlier) + 1} holds whenever it does, and comes first; swap them, or remove one"
+
+    def _likely(self, rule: Rule) -> bool:
+        """Whether a rule on variables alone is a fair bet. At the start their values are known, `--var` aside."""
+        if not rule.when or rule.contains or "last.text" in rule.when:
+            return False
+        if self.source != START or self._changed.intersection(_reads(rule)):
+            return True
+        return conditions.holds_at_start(rule.when, self._team.variables)
+
+
+def in_order(lookup: Lookup, speaker: str, pool: Pool) -> tuple[str, ...]:
+    return (next_in_order(lookup.team, speaker, pool.names),) if pool.exact else lookup.targets(pool.names)
+
+
+def barred(team: TeamSpec, speaker: str, name: str) -> str:
+    """Why the gate keeps `name` from following `speaker`, and what to change."""
+    if name in team.manager.transitions.get(speaker, (name,)):
+        return f"`repeat` does not let {name} speak twice running; list {name} under `repeat`"
+    return f"`transitions` does not let {name} follow {speaker}; add {name} to the list for {speaker}"
+
+
+def _narrowed(pool: Pool, names: Sequence[str]) -> Pool:
+    return Pool(pool.names.intersection(names), True, pool.exact)
+
+
+def _reads(rule: Rule) -> tuple[str, ...]:
+    return conditions.variables_read(rule.when) if rule.when else ()
