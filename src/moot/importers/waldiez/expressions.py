@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Container
 from typing import Any
 
-from moot.core import conditions
+from moot.core import conditions, limits
 
 _TOKEN = re.compile(r"""("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\$?\{\s*([^{}]*?)\s*\}|(&&?|\|\|?|!(?!=))""")
 _LOGIC = {"&": " and ", "|": " or ", "!": " not "}
@@ -35,7 +35,7 @@ def translate(expression: str, variables: dict[str, Any], secrets: Container[str
     if any(name in secrets for name in read):
         raise UntranslatableError("reads a secret")
     for cel in spellings:
-        if conditions.mistake(cel, {**dict.fromkeys(read), **variables}) is None:
+        if conditions.mistake(cel, {name: variables.get(name) for name in read}) is None:
             variables.update({name: None for name in read if name not in variables})
             return cel
     raise UntranslatableError("cannot be written in CEL")
@@ -57,6 +57,7 @@ def _as_python(token: re.Match[str]) -> str:
 class _Writer:
     def __init__(self, variables: dict[str, Any], form: str) -> None:
         self._variables, self._form = variables, form
+        self._written: dict[ast.expr, str] = {}
 
     def truth(self, node: ast.expr) -> str:
         """CEL that holds when Python would find the value true."""
@@ -106,6 +107,14 @@ class _Writer:
         return " && ".join([*guards, f" {_COMPARISONS[type(operator)]} ".join(sides)])
 
     def _value(self, node: ast.expr) -> str:
+        """Some forms use an operand twice, so nesting them would double the work, or the text, at each level."""
+        if node not in self._written:
+            self._written[node] = self._spelled(node)
+        if len(self._written[node]) > limits.EXPRESSION_CHARS:
+            raise UntranslatableError
+        return self._written[node]
+
+    def _spelled(self, node: ast.expr) -> str:
         match node:
             case ast.Name(id=name) if self._is_variable(node):
                 return self._form.format(name.removeprefix(_SLOT))

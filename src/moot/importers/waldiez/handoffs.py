@@ -58,9 +58,10 @@ def exits_of(members: Members, agent: Agent, names: Names) -> Exits:
 
 def _nested_chat(members: Members, agent: Agent, outside: list[Link]) -> tuple[list[Step], Record]:
     """Its steps, and the record that has its condition."""
-    links = {link.id: link for link in members.flow.links}
+    chats = agent.data.records("nestedChats")
+    links = {link.id: link for link in members.flow.links} if chats else {}
     trigger = next((link.data for link in outside if _condition(link.data)[1]), Record())
-    for item in agent.data.records("nestedChats"):
+    for item in chats:
         listed = [message for message in item.records("messages") if message.text("id") in links]
         if listed and item.items("triggeredBy"):
             steps = [Step(links[message.text("id")], message.flag("isReply")) for message in listed]

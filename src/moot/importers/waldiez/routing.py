@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,14 +10,13 @@ from typing import Any
 from moot.core.conditions import holds_at_start
 from moot.core.members import END, USER
 from moot.importers.draft import Entry, one_or_list, present
-from moot.importers.waldiez.expressions import both
 from moot.importers.waldiez.flow import Agent
 from moot.importers.waldiez.handoffs import Exits
 from moot.importers.waldiez.members import Members
+from moot.importers.waldiez.redirects import Route, as_rules
 from moot.importers.waldiez.tools import ADAPTER
 
 _METHODS = {"roundrobin": "round_robin", **{m: m for m in ("auto", "manual", "random", "default", "custom")}}
-_REDIRECTS = 20  # rules that one route may grow into
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,9 @@ class Routing:
     def settings(self, first: str | None) -> Entry:
         """The manager's `first`, `select` and `otherwise`."""
         by_rule = first is not None and bool(self._members.prompt_writers or self._passes_at_once(first))
-        opening = self._route(None, first, "turn == 0") if first and by_rule else []
-        select = [*self._members.prompt_writers, *opening, *self._conditions(), *self._after_works(), *self._ending()]
+        opening = [Route(None, first, "turn == 0")] if first and by_rule else []
+        entries = [*self._members.prompt_writers, *opening, *self._conditions(), *self._after_works(), *self._ending()]
+        select = as_rules(entries, self._exits, self._draft)
         settings = present(first=None if by_rule else first) | {"select": select[0] if len(select) == 1 else select}
         return settings | present(otherwise=self._otherwise())
 
@@ -113,29 +112,15 @@ class Routing:
         others = tuple(name for name in way.among if name not in (agent.name, USER)) or way.among[:1]
         return Way(others[0]) if len(others) == 1 else Way(method="random", among=others)
 
-    def _route(self, after: Any, to: str, when: str | None = None, **more: Any) -> list[Entry]:
-        """A rule, preceded by one for each condition that would make its target pass the floor on unheard."""
-        routes = list(itertools.islice(self._redirects(to, when, (to,)), _REDIRECTS))
-        routes = [(name, test) for name, test in routes if len(test or "") < 2000]
-        return [present(after=after, when=test, to=name, **more) for name, test in (*routes, (to, when))]
-
-    def _redirects(self, to: str, when: str | None, seen: tuple[str, ...]) -> Iterator[tuple[str, str | None]]:
-        for onward, test in self._exits[to].conditions if to in self._exits else ():
-            if onward not in seen:
-                yield from self._redirects(onward, both(when, test), (*seen, onward))
-                yield onward, both(when, test)
-
-    def _conditions(self) -> Iterator[Entry]:
+    def _conditions(self) -> Iterator[Route]:
         for name, exits in self._exits.items():
-            for to, when in exits.conditions:
-                yield from self._route(name, to, when)
-            for nested in exits.nested:
-                yield from self._route(nested, name)
+            yield from (Route(name, to, when) for to, when in exits.conditions)
+            yield from (Route(nested, name) for nested in exits.nested)
             if exits.conditions:
                 how = "before a rule gives it the floor and after its turn, not at a handoff or a tool call"
                 self._draft.changed(name, f"its conditions on variables are tested {how}")
 
-    def _after_works(self) -> Iterator[Entry]:
+    def _after_works(self) -> Iterator[Entry | Route]:
         sharing: dict[Way, list[str]] = {}
         for name, way in self._ways.items():
             sharing.setdefault(way, []).append(name)
@@ -143,7 +128,7 @@ class Routing:
             if way.to == USER and self._chooser and self._method not in ("round_robin", "random"):
                 yield from self._to_user_and_back(names)
             elif way.to and (self._chooser or way.to != self._otherwise()):
-                yield from self._route(one_or_list(names), way.to)
+                yield Route(one_or_list(names), way.to)
             elif way.among:
                 yield {"after": one_or_list(names), "to": list(way.among)}
             if way.method not in ("", self._chooser):
