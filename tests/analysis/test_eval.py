@@ -103,13 +103,17 @@ def test_unusable_files(moot, text, message):
     assert message in result.stderr
 
 
-@pytest.mark.parametrize("limit", ["MOST_BYTES", "MOST_CASES"])
-def test_limits(moot, monkeypatch, limit):
-    monkeypatch.setattr(f"moot.analysis.cases.{limit}", 2)
+@pytest.mark.parametrize(
+    ("limit", "size", "words"), [("MOST_BYTES", len(lines(CASES).encode()), "MB"), ("MOST_CASES", 5, "4 cases")]
+)
+def test_a_file_may_reach_a_limit_and_not_pass_it(moot, monkeypatch, limit, size, words):
     save(lines(CASES))
-    result = moot(*EVAL, team=TEAM)
+    monkeypatch.setattr(f"moot.analysis.cases.{limit}", size)
+    assert moot(*EVAL, team=TEAM).exit_code == 0
+    monkeypatch.setattr(f"moot.analysis.cases.{limit}", size - 1)
+    result = moot(*EVAL)
     assert result.exit_code == 2
-    assert "which is the limit" in result.stderr
+    assert f"{words}, which is the limit" in result.stderr
 
 
 def test_only_the_manager_needs_a_model(moot, server):
@@ -147,10 +151,8 @@ def test_a_wide_confusion_table_stays_readable(moot, size, row):
 
 
 def test_a_chat_becomes_a_regression_test(moot):
-    assert (
-        moot("run", "team.yaml", "An invoice", "--dry-run", "--id", "one", "--store", "chats.db", team=TEAM).exit_code
-        == 0
-    )
-    save(moot("show", "one", "--cases", "--store", "chats.db").stdout)
+    store = ("--store", "chats.db")
+    assert moot("run", "team.yaml", "An invoice", "--dry-run", "--id", "one", *store, team=TEAM).exit_code == 0
+    save(moot("show", "one", "--cases", *store).stdout)
     assert "(2 of 2)" in moot(*EVAL, "--strict").stdout
     assert moot(*EVAL, "--strict", team=TEAM.replace("to: user", "to: repairs")).exit_code == 3

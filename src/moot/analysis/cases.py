@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import re
@@ -71,7 +72,11 @@ def read_cases(path: str | os.PathLike[str], team: TeamSpec) -> list[Case]:
     cases: list[Case] = []
     problems: list[Problem] = []
     names = {keyword(name): name for name in (USER, END, *team.names)}
-    for line, value in _values(_text(Path(path))):
+    text = _text(Path(path))
+    first = itertools.islice(_values(text), MOST_CASES + MISTAKES)
+    if sum(isinstance(value, dict) for _, value in first) > MOST_CASES:  # counting is far quicker than checking
+        raise InputError(f"{path} has over {MOST_CASES:,} cases, which is the limit; split it")
+    for line, value in _values(text):
         _respell(value, names)
         mistakes = [value.reason] if isinstance(value, _Unreadable) else list(_mistakes(team, value))
         problems += [Problem((), mistake, f"{path}:{line}") for mistake in mistakes]
@@ -80,8 +85,6 @@ def read_cases(path: str | os.PathLike[str], team: TeamSpec) -> list[Case]:
         if len(problems) >= MISTAKES:
             problems.append(Problem((), f"stopped reading after {len(problems)} mistakes", f"{path}:{line}"))
             break
-        if len(cases) > MOST_CASES:
-            raise InputError(f"{path} has over {MOST_CASES:,} cases, which is the limit; split it")
     if problems:
         raise TeamError(problems)
     if not cases:
