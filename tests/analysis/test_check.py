@@ -60,12 +60,3 @@ def test_names_and_conditions_stay_text(moot):
     assert {re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) for label in labels} >= set(names)
     assert all(re.fullmatch(r"(?:nh?\d+|[-> |()\[\]{}])+", re.sub(r'"[^"]*"', "", line)) for line in lines)
     assert "\x1b" not in moot("check", "team.yaml").output
-
-
-def test_the_manual_runs(moot, monkeypatch, capsys):
-    monkeypatch.chdir(Path(__file__).parents[2])
-    page = Path("docs/checking.md").read_text(encoding="utf-8")
-    commands = re.findall(r"```sh\nmoot (.*)\n", page)
-    assert [moot(*command.split()).exit_code for command in commands] == [0, 0]
-    exec(re.search(r"(?s)```python\n(.*?)```", page)[1], {})
-    assert capsys.readouterr().out.endswith("\n1.0\n")

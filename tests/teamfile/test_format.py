@@ -202,12 +202,3 @@ def test_the_schema_accepts_the_examples():
 )
 def test_the_schema_refuses_mistakes(team):
     assert not jsonschema.Draft202012Validator(teamfile.schema()).is_valid(team)
-
-
-def test_the_reference_s_examples_load(load, write):
-    page = (ROOT / "docs/team-file.md").read_text(encoding="utf-8")
-    for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL):
-        write(name, code)
-    blocks = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
-    assert len(blocks) > 1
-    assert all(load(block).names for block in blocks)

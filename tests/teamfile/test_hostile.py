@@ -6,15 +6,26 @@ import random
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from moot import InputError, TeamError, analysis
 from moot.service.placeholders import Placeholders
-from moot.teamfile import read, saving
+from moot.teamfile import load_team, read, saving
 
 EXAMPLES = sorted(Path(__file__).parents[2].glob("examples/*/team.yaml"))
 PIECES = [*"\n\r\t\0\ufeff\x85\u2028\"'[]{}:,#&*!|>%?-\\@`", "\n---\n", "<<: ", "&a ", "*a", "\\ud800", "1e999", "~"]
 PIECES += ["\n  token: ", "key=", "://a:b@", "headers: ", "!!str ", "%YAML 1.1\n", "%TAG ", "? ", "|+9", "9" * 400]
 A = "members: {a: x, b: y}\n"
+
+
+def problems_in(text):
+    """The mistakes that `moot check` finds. Any other exception fails the test."""
+    try:
+        analysis.warnings(read("team.yaml", text=text, run_code=False).team())
+    except TeamError as error:
+        return error.problems
+    return ()
 
 
 def damaged(draw):
@@ -31,13 +42,42 @@ def test_a_damaged_file_gives_a_team_or_located_mistakes_and_survives_masking():
     for _ in range(int(os.environ.get("FUZZ_ROUNDS", 150))):
         text, placeholders = damaged(draw), Placeholders()
         assert placeholders.restore(placeholders.hide(text)) == text
-        try:
-            analysis.warnings(read("team.yaml", text=text, run_code=False).team())
-            outcomes.add("team")
-        except TeamError as error:
-            assert all(problem.where.startswith("team.yaml") for problem in error.problems), text
-            outcomes.add("mistakes")
+        found = problems_in(text)
+        assert all(problem.where.startswith("team.yaml") for problem in found), text
+        outcomes.add("mistakes" if found else "team")
     assert outcomes == {"team", "mistakes"}
+
+
+WORDS = """a b user end members manager model models kind team function human executor select stop auto may random all
+    says by after to set when tools mcp command url env handoffs name fallback price input headers options output
+    secrets variables transitions repeat sees folder max_turns tokens usd null 1 -1 no local ''
+    x.py:f os:getcwd << *x memebrs"""
+WORD = st.sampled_from(WORDS.split())
+
+
+def flow(inner):
+    mappings = st.dictionaries(WORD, inner, max_size=3).map(lambda d: ", ".join(f"{k} : {v}" for k, v in d.items()))
+    return mappings.map("{{{}}}".format) | st.lists(inner, max_size=2).map(", ".join).map("[{}]".format)
+
+
+SLOTS = [
+    "?",
+    "members: ?",
+    "members: {a: ?}",
+    *(f"members: {{a: {{{key}: ?}}}}" for key in "tools handoffs model team members sees output kind name".split()),
+    "members: {a: {tools: {mcp: ?}}}",
+    *(A + f"{key}: ?" for key in "manager models secrets variables".split()),
+    *(A + f"model: {{name: x, {key}: ?}}" for key in "fallback price headers provider options".split()),
+    *(A + f"manager: {{{key}: ?}}" for key in "select stop transitions repeat first".split()),
+]
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(SLOTS), st.recursive(WORD, flow, max_leaves=6))
+def test_any_value_anywhere_gives_a_team_or_located_mistakes(slot, value):
+    for problem in problems_in(slot.replace("?", value)):
+        assert problem.where.startswith("team.yaml:")
+        assert "entry_" not in problem.message  # the name of what stands in for a broken entry
 
 
 @pytest.mark.parametrize("tail", ["", "]: [\n", "a: 1\na: 2\n"], ids=["sound", "torn", "twice"])
@@ -85,13 +125,25 @@ manager:
     assert Placeholders().hide(text) == text
 
 
+@pytest.mark.parametrize(("seed", "levels"), [("x", 30), ("x" * 100_000, 3)], ids=["many values", "long text"])
+def test_aliases_cannot_explode(mistakes, seed, levels):
+    lines = [f"x-0: &a0 {seed}"] + [f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(levels)]
+    assert "at most 50,000 values" in mistakes("\n".join(lines))[0]
+
+
+@pytest.mark.parametrize(("files", "width", "words"), [(12, 1, "nested at most 8"), (4, 30, "at most 50,000 values")])
+def test_includes_are_bounded(write, files, width, words):
+    for n in range(files):
+        write(f"{n}.yaml", "members:\n" + "".join(f"  m{m}: {{team: {n + 1}.yaml}}\n" for m in range(width)))
+    write(f"{files}.yaml", f"members: {{a: {{examples: [{'x, ' * 500}]}}}}")
+    with pytest.raises(TeamError, match=words):
+        load_team("0.yaml")
+
+
 def test_reading_stops_after_a_hundred_mistakes(mistakes):
     found = mistakes(A + "".join(f"k{n}: 1\n" for n in range(300)))
-    assert (len(found), found[0][:11], found[-1]) == (
-        101,
-        "team.yaml:2",
-        "team.yaml: stopped reading after 100 mistakes",
-    )
+    assert [message.split(":")[1] for message in found[:-1]] == [str(line) for line in range(2, 102)]
+    assert found[-1] == "team.yaml: stopped reading after 100 mistakes"
 
 
 @pytest.mark.parametrize(

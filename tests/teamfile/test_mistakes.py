@@ -2,11 +2,9 @@ import re
 import traceback
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from moot import TeamError
-from moot.teamfile import load_team, read
+from moot.teamfile import read
 from moot.teamfile.document import FILE_BYTES
 
 
@@ -127,12 +125,6 @@ def test_files_that_are_not_team_files(write):
         assert words in str(caught.value)
 
 
-@pytest.mark.parametrize(("seed", "levels"), [("x", 30), ("x" * 100_000, 3)], ids=["many values", "long text"])
-def test_aliases_cannot_explode(mistakes, seed, levels):
-    lines = [f"x-0: &a0 {seed}"] + [f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]" for n in range(levels)]
-    assert "at most 50,000 values" in mistakes("\n".join(lines))[0]
-
-
 def test_mistakes_in_included_files(write, mistakes):
     write("inner.yaml", "members: {c: }\nmanager:\n  first: d\n")
     write("loop.yaml", "members:\n  back: {team: team.yaml}\n")
@@ -148,15 +140,6 @@ def test_mistakes_in_included_files(write, mistakes):
         "inner.yaml:3: unknown member 'd'; use one of: c",
         "loop.yaml:2: a team cannot include itself: team.yaml -> loop.yaml -> team.yaml",
     ]
-
-
-@pytest.mark.parametrize(("files", "width", "words"), [(12, 1, "nested at most 8"), (4, 30, "at most 50,000 values")])
-def test_includes_are_bounded(write, files, width, words):
-    for n in range(files):
-        write(f"{n}.yaml", "members:\n" + "".join(f"  m{m}: {{team: {n + 1}.yaml}}\n" for m in range(width)))
-    write(f"{files}.yaml", f"members: {{a: {{examples: [{'x, ' * 500}]}}}}")
-    with pytest.raises(TeamError, match=words):
-        load_team("0.yaml")
 
 
 SECRET = "sk-hunter2"
@@ -229,37 +212,3 @@ def test_the_digest_covers_included_files(load, write):
         load(f"members: {{t: {{team: {write('in.yaml', inner)}}}}}").source.digest for inner in (A, A + "name: x")
     }
     assert len(digests) == 2
-
-
-WORDS = """a b user end members manager model models kind team function human executor select stop auto may random all
-    says by after to set when tools mcp command url env handoffs name fallback price input headers options output
-    secrets variables transitions repeat sees folder max_turns tokens usd null 1 -1 no local ''
-    x.py:f os:getcwd << *x memebrs"""
-WORD = st.sampled_from(WORDS.split())
-
-
-def flow(inner):
-    mappings = st.dictionaries(WORD, inner, max_size=3).map(lambda d: ", ".join(f"{k} : {v}" for k, v in d.items()))
-    return mappings.map("{{{}}}".format) | st.lists(inner, max_size=2).map(", ".join).map("[{}]".format)
-
-
-SLOTS = [
-    "?",
-    "members: ?",
-    "members: {a: ?}",
-    *(f"members: {{a: {{{key}: ?}}}}" for key in "tools handoffs model team members sees output kind name".split()),
-    "members: {a: {tools: {mcp: ?}}}",
-    *(A + f"{key}: ?" for key in "manager models secrets variables".split()),
-    *(A + f"model: {{name: x, {key}: ?}}" for key in "fallback price headers provider options".split()),
-    *(A + f"manager: {{{key}: ?}}" for key in "select stop transitions repeat first".split()),
-]
-
-
-@settings(max_examples=400, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
-@given(st.sampled_from(SLOTS), st.recursive(WORD, flow, max_leaves=6))
-def test_any_file_gives_a_team_or_located_mistakes(slot, value):
-    try:
-        assert read("team.yaml", text=slot.replace("?", value), run_code=False).team().names
-    except TeamError as error:
-        assert all(problem.where.startswith("team.yaml:") for problem in error.problems)
-        assert "entry_" not in str(error)
