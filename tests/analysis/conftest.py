@@ -8,8 +8,6 @@ from moot.cli import main
 def moot(tmp_path, monkeypatch):
     """Runs a command, with no key, in a folder whose team.yaml holds `team`."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
-    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
 
     def run(*args, team=None):
         if team is not None:

@@ -2,10 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from importers.exports import agent, assistant, flow, team, tool, uses
+from support.command import run_moot
 
-from moot.cli import main
 from moot.importers import FILE_BYTES
 
 FLOW = json.dumps(flow(agent("a", tools=uses("t")), tools=[tool("t", "def t(): ...")], adminName="x"), indent=1)
@@ -18,9 +17,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def moot(*args, status=0):
-    result = CliRunner().invoke(main, args, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
+    return run_moot(*args, status=status).output
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -17,7 +17,6 @@ import httpx
 from support.waiting import block_until
 
 TOKEN, RUN_TOKEN = "main-token-for-tests", "run-token-for-tests"
-until = block_until
 
 
 class Serving:
