@@ -6,7 +6,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from support.server import Calls, Hang, Slow, Status
-from support.serving import until
+from support.waiting import block_until
 
 from .pages import PHONE, button, check_both_themes, ending, start_chat, sticks_out, turn, visit
 from .teams import held
@@ -48,7 +48,8 @@ def test_a_chat_is_started_answered_and_approved(page, moot, model, axe):
 
     expect(ending(page)).to_contain_text("Complete billing spoke")
     expect(page.get_by_label("Message", exact=True)).to_be_focused()
-    expect(page.locator(".meter:visible", has_text="Turns").locator(".meter-value")).to_have_text("4")
+    expect(page.locator(".meter:visible", has_text="Turns").locator(".meter-value")).to_have_text("3")
+    assert moot.http.get("/api/chats").json()["chats"][0]["turns"] == 3
     expect(page.get_by_role("group", name="At a glance")).to_contain_text("$0.50 is spent")
     billing = turn(page, 4, "billing")
     expect(billing.locator("strong")).to_have_text("refunded")
@@ -154,7 +155,7 @@ def test_a_reply_that_comes_too_late_answers_no_later_question(page, moot, model
 
     def answered_elsewhere_first(route):
         moot.http.post(f"/api/chats/{chat}/messages", json={"text": "A-17"}).raise_for_status()
-        until(lambda: len((now := moot.chat(chat))["messages"]) == 4 and now["waiting"])
+        block_until(lambda: len((now := moot.chat(chat))["messages"]) == 4 and now["waiting"])
         route.continue_()
 
     page.route("**/messages", answered_elsewhere_first)
@@ -189,7 +190,7 @@ def test_a_crash_loses_nothing_and_a_person_decides_on_a_cut_off_call(page, moot
     visit(page, moot, f"compare/{moot.start('shop')}/{moot.start('pair')}")
     shop, pair = page.locator(".branch").first, page.locator(".branch").last
     expect(pair.locator(".md")).to_have_text(["First.", "w0 w1 w2"])
-    until(marker.exists)
+    block_until(marker.exists)
     moot.down(kill=True)
     expect(pair).to_contain_text("Reconnecting")
     model.script("critic", Slow(words, 0.01))

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from ruamel.yaml import YAML
-from support.serving import until
+from support.waiting import block_until
 
 from .editing import TEAM, drag, field, node, offer, pick, save
 from .pages import button, turn, visit
@@ -88,9 +88,9 @@ def test_twelve_members_are_drawn_legibly(page, open_team, method):
     assert len(boxes) == 12 <= page.locator(".arrow").count() <= 14
     assert min(box["width"] for box in boxes) > 140
     button(page, "Zoom in").click()
-    until(lambda: node(page, "m0").bounding_box()["width"] > boxes[0]["width"])
+    block_until(lambda: node(page, "m0").bounding_box()["width"] > boxes[0]["width"])
     button(page, "Fit to the window").click()
-    until(lambda: node(page, "m0").bounding_box() == boxes[0])
+    block_until(lambda: node(page, "m0").bounding_box() == boxes[0])
 
 
 def test_the_side_panel_is_near_by_keyboard(page, open_team):

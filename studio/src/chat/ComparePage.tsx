@@ -9,7 +9,7 @@ import { Dock } from "./Dock";
 import { type Feed, useFeed } from "./feed";
 import { Live } from "./Live";
 import type { Turn } from "./log/entries";
-import type { Chat } from "./log/fold";
+import { Chat } from "./log/fold";
 import { type Team, useTeamOf } from "./team";
 import { EntryList } from "./view/EntryList";
 import { Standing, titleOf } from "./view/Heading";

@@ -4,7 +4,7 @@ import { api, newId } from "../api";
 import { USER } from "../names";
 import { type Action, Button, IconButton, Select } from "../ui";
 import { sendsOnEnter } from "./keyboard";
-import type { Chat } from "./log/fold";
+import { Chat } from "./log/fold";
 import type { Team } from "./team";
 
 function invitation({ waiting, ending }: Chat): string {

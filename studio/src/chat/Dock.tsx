@@ -10,7 +10,7 @@ import { Composer } from "./Composer";
 import type { Feed } from "./feed";
 import { useStrayFocus } from "./keyboard";
 import { Keyless, lacksKey, type Mode, optionsOf } from "./Keyless";
-import type { Chat } from "./log/fold";
+import { Chat } from "./log/fold";
 import { Queue } from "./Queue";
 import type { Team } from "./team";
 import { Note } from "./view/Note";

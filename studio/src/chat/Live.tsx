@@ -7,7 +7,7 @@ import { Loading, messageOf, useLoad } from "../ui";
 import { startOf, useFeed } from "./feed";
 import type { Turn } from "./log/entries";
 import type { Started } from "./log/events";
-import type { Chat } from "./log/fold";
+import { Chat } from "./log/fold";
 import type { Team } from "./team";
 import { EntryList, Nested } from "./view/EntryList";
 import { type Viewer, ViewerContext } from "./view/viewer";

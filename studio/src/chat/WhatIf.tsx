@@ -6,7 +6,7 @@ import { href, navigate } from "../router";
 import { useSession } from "../session";
 import { Failure, Menu, Notice, useAction } from "../ui";
 import type { Entry } from "./log/entries";
-import type { Chat } from "./log/fold";
+import { Chat } from "./log/fold";
 import type { Team } from "./team";
 
 const LABELS = new Map([

@@ -2,7 +2,7 @@
 import { useEffect } from "preact/hooks";
 import { api } from "../api";
 import { Button, Dialog, Failure, Notice, toast, useAction } from "../ui";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 import { freeFile } from "./freeFile";
 
 const LOOK_EVERY_MS = 4000;

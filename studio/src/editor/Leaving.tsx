@@ -1,7 +1,7 @@
 // Leaving a team whose changes are not saved.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button, Dialog } from "../ui";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 
 /** Holds back a move to another page while there is unsaved work. `go` then lets it happen. */
 export function useLeaving(draft: Draft) {

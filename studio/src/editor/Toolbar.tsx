@@ -1,6 +1,6 @@
 import { Check, ChevronRight, Redo2, Undo2 } from "lucide-preact";
 import { Button, IconButton } from "../ui";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 import { AddMember } from "./forms/Members";
 
 interface ToolbarProps {

@@ -1,26 +1,25 @@
 // The editor's page: the canvas, and beside it the forms, the YAML or a run.
 import { CodeXml, Play, SlidersHorizontal } from "lucide-preact";
+import type { RefObject } from "preact";
 import { useEffect, useMemo, useReducer, useRef, useState } from "preact/hooks";
 import { RunPanel } from "../chat/RunPanel";
 import { href, navigate, useTitle } from "../router";
 import { useSession } from "../session";
 import type { TeamFile } from "../types";
-import { Button, Notice, Tabs, toastError } from "../ui";
+import { Button, Notice, Tabs } from "../ui";
 import type { Floor } from "./canvas/Canvas";
 import { ConnectDialog } from "./canvas/ConnectDialog";
 import { EditorContext, type Finding } from "./context";
-import { ConflictDialog, DiskNotice, useDiskWatch } from "./Disk";
 import { Draft } from "./draft";
 import { get } from "./file/paths";
 import { textOf } from "./file/values";
 import { Panel } from "./forms/Panel";
-import { LeavingDialog, useLeaving } from "./Leaving";
 import { openingOf } from "./opening";
 import { Stage } from "./Stage";
 import { Toolbar } from "./Toolbar";
 import { useCheck } from "./useCheck";
 import { useEditing } from "./useEditing";
-import { useShortcuts } from "./useShortcuts";
+import { useSaving } from "./useSaving";
 import { YamlView } from "./YamlView";
 import "./editor.css";
 
@@ -39,10 +38,9 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
   const [tab, setTab] = useState<Tab>(chat ? "run" : draft.broken ? "yaml" : "design");
   const [goal, setGoal] = useState<{ line: number } | null>(null);
   const [floor, setFloor] = useState<Floor | null>(null);
-  const [reviewing, setReviewing] = useState(false);
   const side = useRef<HTMLDivElement>(null);
   const checked = useCheck(draft);
-  const leaving = useLeaving(draft);
+  const { save, notice, dialogs } = useSaving(draft, editing);
   const { editor, drawn, findings, scope, go, show, connecting, stopConnecting } = useEditing(
     draft,
     checked,
@@ -59,36 +57,18 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
     // In a narrow window the panel is below the canvas.
     side.current?.scrollIntoView({ block: "nearest", behavior: "smooth" });
   }
-  async function save(): Promise<boolean> {
-    try {
-      const saved = await draft.save();
-      setReviewing(!saved);
-      return saved;
-    } catch (error) {
-      toastError(error);
-      return false;
-    }
-  }
   function pick(finding: Finding) {
     if (!local.includes(finding) || !finding.line || !(tab === "yaml" || draft.broken)) return show(finding);
     turnTo("yaml");
     setGoal({ line: finding.line });
   }
   useTitle(`${draft.dirty ? "• " : ""}${name}`);
-  useDiskWatch(draft);
-  useShortcuts(draft, save, editing);
   useEffect(() => void (chat && turnTo("run")), [chat]);
 
   return (
     <EditorContext.Provider value={editor}>
       <div class={`editor showing-${tab}`}>
-        <Button
-          class="editor-skip"
-          variant="primary"
-          onClick={() => side.current?.querySelector<HTMLElement>("[aria-selected=true]")?.focus()}
-        >
-          Skip to the side panel
-        </Button>
+        <SkipTo side={side} />
         <Toolbar
           draft={draft}
           trail={[name, ...scope]}
@@ -96,7 +76,7 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
           onUp={(depth) => go(scope.slice(0, depth))}
           onSave={save}
         />
-        <DiskNotice draft={draft} onReview={() => setReviewing(true)} onSave={editing ? save : undefined} />
+        {notice}
         <div class="editor-body">
           <Stage
             key={String(scope)}
@@ -110,12 +90,7 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
           <div ref={side} class="editor-side">
             <Tabs label="Side panel" class="editor-tabs" tabs={TABS} value={tab} onValue={turnTo} />
             <div class="editor-pane" role="tabpanel" aria-label="Design" hidden={tab !== "design"}>
-              {draft.broken && (
-                <Notice tone="warn">
-                  The text has a mistake, so this is the last version that could be read. Mend it under YAML
-                  {draft.canUndo && ", or undo"}.
-                </Notice>
-              )}
+              {draft.broken && <Outdated canUndo={draft.canUndo} />}
               <Panel key={String(scope)} />
             </div>
             {tab === "yaml" && (
@@ -144,23 +119,31 @@ export function Workbench({ loaded, address, chat }: { loaded: TeamFile; address
         </div>
       </div>
       {connecting && <ConnectDialog ends={connecting} onClose={stopConnecting} />}
-      {reviewing && (
-        <ConflictDialog
-          draft={draft}
-          onClose={() => setReviewing(false)}
-          onCopied={editing ? (file) => leaving.go(() => navigate(href.team(file))) : undefined}
-        />
-      )}
-      {leaving.asking && (
-        <LeavingDialog
-          onStay={leaving.stay}
-          onLeave={() => leaving.go()}
-          onSave={async () => ((await save()) ? leaving.go() : leaving.stay())}
-        />
-      )}
+      {dialogs}
     </EditorContext.Provider>
   );
 }
 
 /** A problem may lie in another file that this one includes. */
 const inFile = ({ where, line }: Finding, file: string) => line === null || where === `${file}:${line}`;
+
+function SkipTo({ side }: { side: RefObject<HTMLElement | null> }) {
+  return (
+    <Button
+      class="editor-skip"
+      variant="primary"
+      onClick={() => side.current?.querySelector<HTMLElement>("[aria-selected=true]")?.focus()}
+    >
+      Skip to the side panel
+    </Button>
+  );
+}
+
+function Outdated({ canUndo }: { canUndo: boolean }) {
+  return (
+    <Notice tone="warn">
+      The text has a mistake, so this is the last version that could be read. Mend it under YAML
+      {canUndo && ", or undo"}.
+    </Notice>
+  );
+}

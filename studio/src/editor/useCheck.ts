@@ -2,7 +2,7 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api } from "../api";
 import type { Report, Routing } from "../types";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 import type { Table } from "./file/values";
 
 const CHECK_AFTER_MS = 180;

@@ -3,7 +3,7 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import type { Routing } from "../types";
 import { toast } from "../ui";
 import type { Editor, Finding, Selection } from "./context";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 import { get, keysAt, put } from "./file/paths";
 import { RewriteError } from "./file/rewrite";
 import { membersOf } from "./file/team";

@@ -1,5 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { Draft } from "./draft";
+import { Draft } from "./draft";
 
 /** Ctrl or ⌘ with S, Z, Shift+Z or Y. A field whose text is not yet in the file keeps the browser's own undo. */
 export function useShortcuts(draft: Draft, save: () => void, enabled: boolean): void {

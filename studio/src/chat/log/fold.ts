@@ -23,6 +23,7 @@ export class Chat {
   members = new Map<string, Spend>();
   total = NOTHING;
   messages = 0;
+  /** The messages that are not the user's, as the server counts them. */
   turns = 0;
   /** Members' turns since a person last wrote, which is what `max_turns` counts. */
   spell = 0;
@@ -147,7 +148,7 @@ export class Chat {
     this.spell = afresh ? 0 : this.spell + 1;
     this.idle = said.idle && !afresh ? this.idle + 1 : 0;
     this.messages = said.turn + 1;
-    this.turns = said.turn;
+    if (said.speaker !== USER) this.turns++;
     this.turn = undefined;
     this.goOn();
   }

@@ -3,7 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { classes, Tabs } from "../../ui";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { type Budgets, Meters } from "./Meters";
 import { Timeline } from "./Timeline";
 import { Transcript } from "./Transcript";

@@ -5,7 +5,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Disclosure, Notice } from "../../ui";
 import type { Entry, Turn } from "../log/entries";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { EntryView } from "./EntryView";
 import { Dots, Note } from "./Note";
 import { Steps } from "./Steps";

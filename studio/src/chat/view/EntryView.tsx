@@ -2,7 +2,7 @@ import { Check, CornerDownRight, TriangleAlert, X } from "lucide-preact";
 import { END, USER } from "../../names";
 import { Avatar, Badge, classes, cutShort, Disclosure, duration, memberStyle } from "../../ui";
 import type { Ending, Entry, Turn } from "../log/entries";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { Code } from "./Code";
 import { Decision } from "./Decision";
 import { Markdown, Writing } from "./Markdown";

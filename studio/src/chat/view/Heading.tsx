@@ -1,7 +1,7 @@
 import { Cpu } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { Badge, dateTime, DryRunBadge, StatusBadge } from "../../ui";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import "./heading.css";
 
 /** How a chat stands, and what it runs on if that is not the team's own models. */

@@ -1,6 +1,6 @@
 import type { Report } from "../../types";
 import { classes, count, duration, money } from "../../ui";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { cost } from "./wording";
 import "./meters.css";
 

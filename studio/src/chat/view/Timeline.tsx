@@ -3,7 +3,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { Button, classes, count, duration, memberStyle, plural } from "../../ui";
 import type { Entry } from "../log/entries";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { NOTHING, type Spend } from "../log/spend";
 import { cost } from "./wording";
 import "./timeline.css";

@@ -1,7 +1,7 @@
 import { ArrowDown } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Button } from "../../ui";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { EntryList } from "./EntryList";
 import { Follower } from "./follower";
 

@@ -1,5 +1,5 @@
 import { classes } from "../../ui";
-import type { Chat } from "../log/fold";
+import { Chat } from "../log/fold";
 import { literal } from "./plainly";
 import "./variables.css";
 
