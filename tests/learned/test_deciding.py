@@ -34,8 +34,24 @@ async def test_explains_itself_without_another_chats_words(desk):
     await desk.teach(30)
     chosen = await desk.settled("My parcel 4711 for Elm Street is lost")
     assert (chosen.speaker, chosen.by) == ("shipping", "learned")
-    assert "% sure; nearest is turn 0 of chat earlier (similarity 0.9" in chosen.why
+    assert "% sure from its words; nearest is turn 0 of chat earlier (similarity 0.9" in chosen.why
     assert "Elm" not in chosen.why
+
+
+async def test_new_words_for_a_known_subject_go_through_the_embedding_model(desk):
+    desk = desk()
+    await desk.teach(60)
+    chosen = await desk.settled("The postman never brought that package", "shipping")
+    assert "% sure; nearest" in " ".join([chosen.why, *chosen.passed])
+    assert chosen.speaker == "shipping"
+
+
+async def test_words_that_have_gone_both_ways_do_not_decide(desk, tmp_path):
+    desk, shadowed = desk(store=tmp_path / "db"), desk([select.learned(shadow=True), "auto"], store=tmp_path / "db")
+    await desk.teach(30)
+    asked = {"move it from billing to shipping": "shipping", "move it from shipping to billing": "billing"}
+    for reader in [shadowed] * 6 + [desk] * 6:
+        assert [(await reader.ask(text, answer)).speaker for text, answer in asked.items()] == list(asked.values())
 
 
 async def test_strange_text_goes_to_auto(desk):

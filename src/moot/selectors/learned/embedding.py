@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from moot.models.local import cache, hub, sources
 from moot.models.local.progress import Progress
 from moot.selectors.learned.bert import Bert
 from moot.selectors.learned.classifier import Array
-from moot.selectors.learned.graph import Graph
+from moot.selectors.learned.graph import Graph, weights_of
 from moot.selectors.learned.lessons import TEXT_CHARS
 
 _HEAD, _TAIL = 86, 42  # tokens kept of a long message, which states its topic first and its conclusion last
@@ -33,6 +34,7 @@ _outages: dict[str, tuple[float, str]] = {}
 class _Tuning(NamedTuple):
     shortcuts: Mapping[str, str] = {}
     floor: float = 0.0  # the cosine of unrelated texts
+    table: str | None = None  # the weights that hold a vector for each token
 
 
 # By digest, so that a copy is tuned too and a changed file is not. The default model routes as well without its fourth
@@ -48,6 +50,7 @@ _TUNINGS = {
             },
         },
         floor=0.2,
+        table="embeddings.word_embeddings.weight_quantized",
     )
 }
 
@@ -60,17 +63,36 @@ class Embedder:
         with weights.open("rb") as file:
             file.seek(weights.stat().st_size // 2)
             digest = _digest(file.read(1 << 20))  # any training changes every part
-        shortcuts, self.floor = _TUNINGS.get(digest, _Tuning())
+        shortcuts, self.floor, table = _TUNINGS.get(digest, _Tuning())
         self.digest = _digest(f"{digest} {shortcuts}".encode()) if shortcuts else digest
         self._run = Graph(weights, shortcuts) if weights.suffix == ".onnx" else Bert(weights, folder / "config.json")
+        self.lexicon = Lexicon(self._tokens, weights_of(weights, table)) if table else None
         self.embed("Hello.")  # so that a model of another kind fails here
 
     def embed(self, text: str) -> Array:
         """The mean of the tokens' vectors, at unit length."""
+        return _unit(np.einsum("td->d", self._run(self._tokens(text))))
+
+    def _tokens(self, text: str) -> Array:
         ids = self._tokenizer.encode(clip(text, 2 * TEXT_CHARS), padding=None, truncation=None).ids or [0]
-        kept = ids if len(ids) <= _HEAD + _TAIL else ids[:_HEAD] + ids[-_TAIL:]
-        vector = np.einsum("td->d", self._run(np.array(kept, np.int64)))
-        return np.asarray(vector / np.sqrt(vector @ vector), np.float32)
+        return np.array(ids if len(ids) <= _HEAD + _TAIL else ids[:_HEAD] + ids[-_TAIL:], np.int64)
+
+
+class Lexicon:
+    """A model's vector for each token out of context. To add them up takes a twentieth of the time of running it."""
+
+    digest, floor = "lexicon", 0.0
+
+    def __init__(self, tokens: Callable[[str], Array], table: Array) -> None:
+        self._tokens, self._table, self._centre = tokens, table, table.mean(0, dtype=np.float32)
+
+    def embed(self, text: str) -> Array:
+        ids = self._tokens(text)[1:-1]  # less the marks of its start and end
+        return _unit(self._table[ids].sum(0, dtype=np.float32) - len(ids) * self._centre)
+
+
+def _unit(vector: Array) -> Array:
+    return np.asarray(vector / (math.sqrt(vector @ vector) or 1), np.float32)
 
 
 def _digest(data: bytes) -> str:

@@ -31,6 +31,12 @@ class Graph:
         return np.asarray(self._session.run(self._outputs, {name: given[name] for name in self._inputs})[0][0])
 
 
+def weights_of(path: Path, name: str) -> Array:
+    import onnx
+
+    return onnx.numpy_helper.to_array(next(one for one in onnx.load(path).graph.initializer if one.name == name))
+
+
 def _shortened(path: Path, shortcuts: Mapping[str, str]) -> bytes:
     import onnx
 

@@ -9,6 +9,7 @@ from moot.selectors.learned.lessons import Lesson
 
 WARM_UP = 20  # fresh lessons before it decides anything
 _FAMILIAR = 0.35  # cosine
+_PLAIN_CONFIDENCE, _PLAIN_SIMILARITY = 0.97, 0.5  # asked of a reading that knows no word order
 
 # A CUSUM test of "its sure guesses are right half the time" against "93% of the time": the steps are log likelihood
 # ratios. Three misses close together raise the alarm, and a teacher's occasional slip does not.
@@ -74,6 +75,7 @@ class Verdict:
     similarity: float  # to the nearest example of that choice
     source: str  # that example, in words that any chat may be shown
     standing: Standing
+    by_words: bool  # rather than by the embedding model
 
     @property
     def familiar(self) -> bool:
@@ -84,5 +86,10 @@ class Verdict:
         return self.familiar and self.confidence >= self.standing.bar
 
     @property
+    def plain(self) -> bool:
+        return self.confidence >= _PLAIN_CONFIDENCE and self.similarity >= _PLAIN_SIMILARITY
+
+    @property
     def evidence(self) -> str:
-        return f"{min(self.confidence, 0.99):.0%} sure; nearest is {self.source} (similarity {self.similarity:.2f})"
+        sure = f"{min(self.confidence, 0.99):.0%} sure{' from its words' * self.by_words}"
+        return f"{sure}; nearest is {self.source} (similarity {self.similarity:.2f})"

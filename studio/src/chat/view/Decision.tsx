@@ -54,7 +54,7 @@ function Candidates({ chosen }: { chosen: Chosen }) {
 }
 
 function Confidence({ why }: { why: string }) {
-  const sure = /(\d+)% sure; nearest/.exec(why)?.[1];
+  const sure = /(\d+)% sure(?: from its words)?; nearest/.exec(why)?.[1];
   if (!sure) return null;
   return (
     <span class="gauge why-confidence" role="img" aria-label={`${sure}% sure`}>
