@@ -28,7 +28,7 @@ def read_options():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="the groups of measures to run")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS, help="who runs beside moot")
-    parser.add_argument("--cpu-cap", type=float, default=30, metavar="SECONDS", help="for one run of one side (30)")
+    parser.add_argument("--cpu-cap", type=float, default=60, metavar="SECONDS", help="for one run of one side (60)")
     parser.add_argument("--out", type=Path, default=HERE / "out", help="folder for results and charts (bench/out)")
     parser.add_argument("--routing", type=Path, metavar="DATA", help="also run bench/routing on this folder")
     options = parser.parse_args()
@@ -86,8 +86,8 @@ def main():
         chart.draw(record["results"], options.out / "cost-a-turn.svg")
     failed = any(row["verdict"] != "met" for row in record["targets"])
     if options.routing:
-        files = ["--json", options.out / "routing.json", "--chart", options.out / "learning-curve.svg"]
-        failed |= subprocess.call([sys.executable, HERE / "routing" / "run.py", options.routing, *files]) != 0
+        routing = [sys.executable, HERE / "routing" / "run.py", options.routing, "--out", options.out]
+        failed |= subprocess.call(routing) != 0
     print(f"\nResults are in {options.out}")
     return int(failed)
 

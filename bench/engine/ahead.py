@@ -66,5 +66,6 @@ async def main(base):
     }
 
 
-with mock_server() as address:
-    print(json.dumps(asyncio.run(main(address))))
+if __name__ == "__main__":
+    with mock_server() as address:
+        print(json.dumps(asyncio.run(main(address))))

@@ -14,11 +14,18 @@ def speak(chat):
     return " ".join(draw.choices(WORDS, k=120))[:400]
 
 
-model = Model("local:HuggingFaceTB/SmolLM2-135M-Instruct", options={"max_tokens": 24, "temperature": 0, "threads": 1})
-# A retry would repeat a whole prompt, and so flatter the share.
-manager = Manager(select=select.auto(may=[]), model=model, retries=0, max_turns=TURNS, stall=False)
-team = Team([Function(f"agent_{i}", speak, description=f"Specialist {i}.") for i in range(4)], manager)
-usage = team.run_sync("Discuss the plan.").usage.manager
-assert usage.calls == TURNS
-share = usage.cached_tokens / usage.input_tokens
-print(json.dumps({"input_tokens": usage.input_tokens, "cached_tokens": usage.cached_tokens, "cached": share}))
+def main():
+    model = Model(
+        "local:HuggingFaceTB/SmolLM2-135M-Instruct", options={"max_tokens": 24, "temperature": 0, "threads": 1}
+    )
+    # A retry would repeat a whole prompt, and so flatter the share.
+    manager = Manager(select=select.auto(may=[]), model=model, retries=0, max_turns=TURNS, stall=False)
+    team = Team([Function(f"agent_{i}", speak, description=f"Specialist {i}.") for i in range(4)], manager)
+    usage = team.run_sync("Discuss the plan.").usage.manager
+    assert usage.calls == TURNS
+    share = usage.cached_tokens / usage.input_tokens
+    print(json.dumps({"input_tokens": usage.input_tokens, "cached_tokens": usage.cached_tokens, "cached": share}))
+
+
+if __name__ == "__main__":
+    main()

@@ -13,7 +13,8 @@ class MockRun:
     """One configured chat on the mock server."""
 
     def __init__(self, base, **options):
-        self.root = f"{base}/{uuid.uuid4().hex[:10]}"
+        self.key = uuid.uuid4().hex[:10]
+        self.root = f"{base}/{self.key}"
         self.url = f"{self.root}/v1"
         urllib.request.urlopen(f"{self.root}/config", json.dumps(options).encode()).close()
 

@@ -1,5 +1,6 @@
 """The measures, in groups. Within a group the sides take turns, so that a change in load reaches them all."""
 
+import math
 import sys
 from statistics import median
 from time import monotonic
@@ -36,7 +37,7 @@ class Suite:
         self._rounds([("import", side, ("startup.py", side)) for side in self.sides])
 
     def long(self):
-        self._rounds([self._entry("moot", "window", size) for size in (100, 10_000)], enough=15)
+        self._rounds([("long", "moot", ("long_chat.py",))], enough=math.inf)
 
     def prompt(self):
         self._rounds([self._entry(side, "bytes", 100) for side in self.sides if side in ("moot", *MANAGED)], 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sides import LABELS, MANAGED
 
-TESTS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt, "over": operator.gt}
+TESTS = {"at least": operator.ge, "at most": operator.le, "under": operator.lt}
 
 
 class Target(NamedTuple):
@@ -29,12 +29,12 @@ TARGETS = [
     Target("CPU with SQLite over without, 20 turns", "sqlite 20", "cpu_ms", "at most", 2, "turn 20"),
     Target("CPU with SQLite over without, 200 turns", "sqlite 200", "cpu_ms", "at most", 2, "turn 200"),
     Target("CPU with SQLite over without, 1,000 turns", "sqlite 1000", "cpu_ms", "at most", 2, "turn 1000"),
-    Target("CPU a turn, 10,000 turns over 100", "window 10000", "cpu_ms", "at most", 1, "window 100"),
-    Target("Seconds to reopen 10,000 turns", "window 10000", "reopen_s", "under", 1),
+    Target("CPU a turn, 10,000 turns over 100", "long", "ratio", "at most", 1),
+    Target("Seconds to reopen 10,000 turns", "long", "reopen_s", "under", 1),
     Target("MB for 2,000 chats at once", "concurrent 2000", "peak_mb", "at most", 500),
     Target("Times fewer selector bytes, 100 turns", "bytes 100", "selector_kb", "at least", 3, "peers"),
     Target("Share of them that repeats the last start", "bytes 100", "repeated", "at least", 0.75),
-    Target("Share of selector tokens cached by llama.cpp", "cache", "cached", "over", 0),
+    Target("Share of selector tokens cached by llama.cpp", "cache", "cached", "at least", 0.75),
     Target("Milliseconds added by a right guess (median)", "ahead", "right_ms", "under", 10),
 ]
 

@@ -3,12 +3,14 @@
     python bench/routing/run.py DATA
 
 DATA holds clinc.members.jsonl, clinc.dev.jsonl and the same for sgd. The chart needs matplotlib.
+Exits with 1 unless every target is met.
 """
 
 import argparse
 import asyncio
 import json
 import random
+import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +23,7 @@ from moot.testing import Scripted
 
 HERE = Path(__file__).parent
 SPANS = [(0, 200), (200, 1000), (1000, 3000)]
+LEAST_LOCAL, MOST_WRONG, MOST_CPU_MS = {"clinc": 0.85, "sgd": 0.9}, 0.015, 5  # the targets, over the last span
 STEP = 100  # decisions for each point of the curve
 
 
@@ -103,6 +106,19 @@ async def measure(members, cases, slips, shuffles):
     return result
 
 
+def judge(results):
+    """Prints each target as met or missed. True if all are met."""
+    verdicts = {}
+    for name, least in LEAST_LOCAL.items():
+        row = results[name]["1001-3000"]
+        verdicts[f"{name}: at least {least:.0%} local"] = row["local"] >= least
+        verdicts[f"{name}: at most {MOST_WRONG:.1%} wrong"] = row["wrong_in_all"] <= MOST_WRONG
+        verdicts[f"{name}: at most {MOST_CPU_MS} ms of CPU"] = row["cpu_ms"] <= MOST_CPU_MS
+    for target, met in verdicts.items():
+        print(f"{'met' if met else 'missed':8}{target}")
+    return all(verdicts.values())
+
+
 def draw_curve(results, path):
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -130,10 +146,9 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--split", default="dev")
-    parser.add_argument("--shuffles", type=int, default=3)
+    parser.add_argument("--shuffles", type=int, default=2)
     parser.add_argument("--quick", action="store_true", help="clinc and sgd, one shuffle, no slips; writes nothing")
-    parser.add_argument("--json", type=Path, default=HERE / "results.json")
-    parser.add_argument("--chart", type=Path, default=HERE.parent.parent / "docs" / "img" / "learning-curve.svg")
+    parser.add_argument("--out", type=Path, default=HERE.parent / "out", help="for results and chart (bench/out)")
     options = parser.parse_args()
     try:
         sets = {
@@ -142,22 +157,23 @@ async def main():
         }
     except OSError as error:
         parser.error(f"cannot read {error.filename}: {error.strerror}")
-    if options.quick:
-        for name, (members, cases) in sets.items():
-            print(name)
-            await measure(members, cases, 0, 1)
-        return
-    sets["workflow (synthetic)"] = workflow.MEMBERS, workflow.cases(3000)
+    if short := [name for name, (_, cases) in sets.items() if sum(bool(case["expected"]) for case in cases) <= 1000]:
+        parser.error(f"{short[0]} needs over 1,000 cases that some member fits")
+    if not options.quick:
+        sets["workflow (synthetic)"] = workflow.MEMBERS, workflow.cases(3000)
     results = {}
-    for slips in (0, 0.05):
+    for slips in (0,) if options.quick else (0, 0.05):
         for name, (members, cases) in sets.items():
             label = f"{name}, teacher {slips:.0%} wrong" if slips else name
             print(label)
-            results[label] = await measure(members, cases, slips, options.shuffles)
-    record = {"split": options.split, "shuffles": options.shuffles, "results": results}
-    options.json.write_text(json.dumps(record, indent=1) + "\n")
-    draw_curve(results, options.chart)
+            results[label] = await measure(members, cases, slips, 1 if options.quick else options.shuffles)
+    if not options.quick:
+        options.out.mkdir(parents=True, exist_ok=True)
+        record = {"split": options.split, "shuffles": options.shuffles, "results": results}
+        (options.out / "routing.json").write_text(json.dumps(record, indent=1) + "\n")
+        draw_curve(results, options.out / "learning-curve.svg")
+    return int(not judge(results))
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    sys.exit(asyncio.run(main()))

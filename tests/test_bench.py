@@ -1,0 +1,31 @@
+"""The benchmarks still run against today's moot. What they measure is not judged here."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+BENCH = Path(__file__).parents[1] / "bench"
+
+
+def run(script, *arguments):
+    return subprocess.run([sys.executable, BENCH / script, *arguments], capture_output=True, text=True, timeout=300)
+
+
+@pytest.mark.parametrize(("measure", "figure"), [("sqlite", "cpu_ms"), ("concurrent", "cpu_s"), ("bytes", "repeated")])
+def test_the_engines_measures(measure, figure):
+    done = run("engine/measure.py", "moot", measure, "4")
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)[figure] > 0
+
+
+def test_routing_is_measured_and_judged(tmp_path):
+    members = [{"name": name, "description": f"Knows {name}."} for name in ("tea", "coffee")]
+    cases = [{"messages": [{"speaker": "user", "text": "Green tea."}], "expected": "tea"}] * 1100
+    for name in ("clinc", "sgd"):
+        for kind, rows in (("members", members), ("dev", cases)):
+            (tmp_path / f"{name}.{kind}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    done = run("routing/run.py", tmp_path, "--quick")
+    assert "met     sgd: at least 90% local" in done.stdout, done.stderr
