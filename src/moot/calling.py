@@ -36,11 +36,12 @@ async def call(function: Callable[[], Any], where: Literal["loop", "thread", "ow
     that it runs `where` is given: the loop for quick ones, else a thread. "own thread" holds under `run_sync` too.
     """
     submit = None if where == "own thread" else home.get()
-    if inspect.iscoroutinefunction(function) or (submit is None and where == "loop"):
-        result = function()
-    else:
-        result = await _elsewhere(function, submit)
-    return await result if inspect.isawaitable(result) else result
+    here = inspect.iscoroutinefunction(function) or (submit is None and where == "loop")
+    try:
+        result = function() if here else await _elsewhere(function, submit)
+        return await result if inspect.isawaitable(result) else result
+    except SystemExit as error:  # it would end the loop, and every other chat on it
+        raise RuntimeError(repr(error)) from error
 
 
 async def _elsewhere(function: Callable[[], Any], submit: Callable[[Job], None] | None) -> Any:

@@ -1,9 +1,11 @@
 """What a newcomer's slips in Python are met with."""
 
+import sys
+
 import pytest
 from support.teams import team_of
 
-from moot import Agent, InputError, Manager, Model, Team, select, stop
+from moot import Agent, ChatError, InputError, Manager, Model, Team, select, stop
 
 
 @pytest.mark.parametrize(
@@ -35,3 +37,11 @@ async def test_a_misspelt_variable_starts_no_chat(name):
 async def test_other_new_variables_are_kept(given):
     team = team_of("a", max_turns=1, variables={"answer1": 0, "order": 0})
     assert (await team.run("Go.", variables=given)).variables.items() >= given.items()
+
+
+async def test_a_member_that_exits_fails_only_its_own_chat():
+    async def quitter(chat):
+        sys.exit(3)
+
+    with pytest.raises(ChatError, match=r"quitter failed.*SystemExit\(3\)"):
+        await team_of(quitter).run("Go.")

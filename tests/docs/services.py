@@ -5,8 +5,9 @@ import json
 import re
 from collections import defaultdict
 
+from support.ports import free_port
 from support.server import Server
-from support.temporal import TemporalServer, free_port
+from support.temporal import TemporalServer
 
 _ADDRESS = re.compile(
     r"""(?P<postgres>postgres(?:ql)?://[^\s"']*)"""

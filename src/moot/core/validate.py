@@ -28,12 +28,13 @@ def problems(team: TeamSpec) -> Found:
         return
     yield from _variables(team)
     yield from _manager(team)
+    known = _typed(team)
     for member in team.roster.values():
-        yield from _member(team, member, ("members", member.name))
+        yield from _member(team, known, member, ("members", member.name))
     for index, entry in enumerate(team.manager.selectors):
-        yield from _selector(team, entry, ("manager", "select", index))
+        yield from _selector(team, known, entry, ("manager", "select", index))
     for index, rule in enumerate(team.manager.stop_rules):
-        yield from _stop(team, rule, ("manager", "stop", index))
+        yield from _stop(team, known, rule, ("manager", "stop", index))
 
 
 def _known(path: KeyPath, given: str | Sequence[str] | None, valid: Collection[str], what: str = "member") -> Found:
@@ -122,33 +123,39 @@ def has_code(team: TeamSpec) -> bool:
     return coded or any(map(callable, team.manager.selectors))
 
 
-def _condition(team: TeamSpec, path: KeyPath, expression: Any) -> Found:
+def _typed(team: TeamSpec) -> dict[str, Any]:
+    """A value of each variable's type, or None if it has several."""
+    known: dict[str, Any] = dict(team.variables)
+    for rule in team.manager.selectors:
+        for name, value in rule.set.items() if isinstance(rule, Rule) else ():
+            known[name] = value if type(known.get(name, value)) is type(value) else None
+    return known
+
+
+def _condition(team: TeamSpec, known: dict[str, Any], path: KeyPath, expression: Any) -> Found:
     if expression is None:
         return
     if not isinstance(expression, str):
         yield Problem(path, '`when` takes a CEL expression as text, such as "vars.urgent"')
         return
-    known: dict[str, Any] = dict(team.variables)
-    for rule in team.manager.selectors:
-        for name, value in rule.set.items() if isinstance(rule, Rule) else ():
-            known[name] = value if type(known.get(name, value)) is type(value) else None
     read = conditions.variables_read(expression)
     if secret := next((name for name in read if name in team.secrets), None):
         yield Problem(path, f"'{secret}' is a secret, which reaches tools only")
         return
-    if has_code(team):  # code may set variables that nothing declares, so only a near miss counts as a typo
-        known |= {name: None for name in read if name not in known and "did you mean" not in suggest(name, known)}
+    undeclared = [name for name in read if name not in known]
+    if undeclared and has_code(team):  # code may set such variables, so only a near miss counts as a typo
+        known = known | {name: None for name in undeclared if "did you mean" not in suggest(name, known)}
     if mistake := conditions.mistake(expression, known):
         yield Problem(path, mistake)
 
 
-def _member(team: TeamSpec, member: Member, path: KeyPath) -> Found:
+def _member(team: TeamSpec, known: dict[str, Any], member: Member, path: KeyPath) -> Found:
     yield from _known((*path, "on_error"), member.on_error, get_args(OnError), "policy")
     for index, handoff in enumerate(h for h in member.handoffs if isinstance(h, Handoff)):
         if member.exits[handoff.to] is not handoff:
             yield Problem((*path, "handoffs", index), f"{handoff.to} is listed twice; join the conditions with ||")
         yield from _known((*path, "handoffs", index), str(handoff.to), (*team.names, USER, END))
-        yield from _condition(team, (*path, "handoffs", index, "when"), handoff.when)
+        yield from _condition(team, known, (*path, "handoffs", index, "when"), handoff.when)
     if isinstance(member, Human | Executor) and member.exits:
         yield Problem((*path, "handoffs"), "a human or an executor cannot hand off; use a rule or `mention`")
     if isinstance(member, Function) and not callable(member.function):
@@ -191,14 +198,14 @@ def _manager(team: TeamSpec) -> Found:
     yield from _number(("manager", "window"), manager.window, 1)
 
 
-def _selector(team: TeamSpec, entry: Any, path: KeyPath) -> Found:
+def _selector(team: TeamSpec, known: dict[str, Any], entry: Any, path: KeyPath) -> Found:
     speakers = (*team.names, USER)
     if isinstance(entry, Rule):
         yield from _known((*path, "after"), entry.after, speakers)
         yield from _known((*path, "said_by"), entry.said_by, speakers)
         yield from _known((*path, "to"), entry.to, (*speakers, END) if isinstance(entry.to, str) else team.names)
         yield from _phrases((*path, "contains"), entry.contains)
-        yield from _condition(team, (*path, "when"), entry.when)
+        yield from _condition(team, known, (*path, "when"), entry.when)
         yield from _values((*path, "set"), entry.set, team)
         for name, value in entry.set.items():
             if isinstance(value, str) and conditions.variables_read(value):
@@ -217,7 +224,7 @@ def _selector(team: TeamSpec, entry: Any, path: KeyPath) -> Found:
         yield from _known(path, str(entry), BY_NAME, "selector")
 
 
-def _stop(team: TeamSpec, rule: Any, path: KeyPath) -> Found:
+def _stop(team: TeamSpec, known: dict[str, Any], rule: Any, path: KeyPath) -> Found:
     speakers = (*team.names, USER)
     match rule:
         case stops.Says():
@@ -227,13 +234,13 @@ def _stop(team: TeamSpec, rule: Any, path: KeyPath) -> Found:
             yield from _known((*path, "after"), rule.members or "", speakers)
             yield from _phrases((*path, "unless"), rule.unless)
         case stops.When():
-            yield from _condition(team, (*path, "when"), rule.expression)
+            yield from _condition(team, known, (*path, "when"), rule.expression)
         case stops.Tokens() | stops.Usd() | stops.Seconds():
             yield from _number((*path, type(rule).__name__.lower()), rule.limit)
         case stops.All():
             if not rule.rules:
                 yield Problem(path, "`all` needs at least one rule")
             for index, inner in enumerate(rule.rules):
-                yield from _stop(team, inner, (*path, "all", index))
+                yield from _stop(team, known, inner, (*path, "all", index))
         case _ if not callable(rule):
             yield Problem(path, f"{rule!r} is not a stop rule; for a stop word, use stop.says(...)")

@@ -34,7 +34,7 @@ class AutoPrompt:
     def __init__(self, team: TeamSpec) -> None:
         self._team = team
         self.scope = Scope(None, team.manager.window)
-        self._span: Span | None = None
+        self._clip: int | None = None
         self._lines: dict[int, str] = {}
         self._key: object = None
         self._system = Item("system", "")
@@ -72,11 +72,9 @@ class AutoPrompt:
 
     def _conversation(self, state: State) -> list[str]:
         span = self.scope.span(state)
-        if span != self._span:
-            self._span, self._lines = span, {}
-        for turn in self.scope.turns(state, span):
-            if turn.said and turn.number not in self._lines:
-                self._lines[turn.number] = self._line(turn, span)
+        known = self._lines if span.clip == self._clip else {}
+        said = [turn for turn in self.scope.turns(state, span) if turn.said]
+        self._clip, self._lines = span.clip, {t.number: known.get(t.number) or self._line(t, span) for t in said}
         return list(self._lines.values())
 
     def _line(self, turn: Turn, span: Span) -> str:
