@@ -24,7 +24,7 @@ async def planner(chat: Chat) -> Reply:
     """Says what a good answer needs."""
     result = await planning.run(transcript(chat))
     used = result.usage
-    return Reply(result.output, usage=Usage(used.requests, used.input_tokens, used.output_tokens, usd=None))
+    return Reply(result.output, usage=Usage(used.requests, used.input_tokens, used.output_tokens))
 
 
 # The OpenAI Agents SDK
@@ -37,7 +37,7 @@ async def writer(chat: Chat) -> Reply:
     """Writes the answer."""
     result = await agents.Runner.run(writing, transcript(chat))
     used = result.context_wrapper.usage
-    return Reply(result.final_output, usage=Usage(used.requests, used.input_tokens, used.output_tokens, usd=None))
+    return Reply(result.final_output, usage=Usage(used.requests, used.input_tokens, used.output_tokens))
 
 
 # LangGraph
@@ -56,7 +56,7 @@ async def reviewer(chat: Chat) -> Reply:
     """Reviews the answer."""
     messages = (await reviewing.ainvoke({"messages": [transcript(chat)]}))["messages"]
     used = [message.usage_metadata for message in messages if getattr(message, "usage_metadata", None)]
-    usage = sum((Usage(1, one["input_tokens"], one["output_tokens"], usd=None) for one in used), Usage())
+    usage = sum((Usage(1, one["input_tokens"], one["output_tokens"]) for one in used), Usage())
     return Reply(messages[-1].text, usage=usage)
 
 

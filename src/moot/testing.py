@@ -38,7 +38,7 @@ class Scripted:
         reply = line(request) if callable(line) else line
         if isinstance(reply, Exception):
             if isinstance(reply, ModelError):
-                await observer.attempt("scripted", Usage(1), 0.0, reply)
+                await observer.attempt("scripted", Usage(1, usd=0.0), 0.0, reply)
             raise reply
         parts = reply if isinstance(reply, list) else [reply]
         text = "".join(part for part in parts if isinstance(part, str))
@@ -47,6 +47,6 @@ class Scripted:
             for token in re.findall(r"\s*\S+", text):
                 observer.token(token)
         read = sum(len(item.text.split()) for item in request.items)
-        await observer.attempt("scripted", Usage(1, read, len(text.split())), 0.0, None)
+        await observer.attempt("scripted", Usage(1, read, len(text.split()), usd=0.0), 0.0, None)
         prefix = f"call_{len(request.items)}"
         return Completion(text, tuple(ToolCall(f"{prefix}_{n}", c.name, c.arguments) for n, c in enumerate(calls)))

@@ -120,7 +120,7 @@ export interface Usage {
   calls?: number;
   input_tokens?: number;
   output_tokens?: number;
-  usd?: number | null;
+  usd?: number;
 }
 
 /** A message that was sent mid-turn, and is not yet in the transcript. */

@@ -5,7 +5,7 @@ from support.server import Hang
 from support.teams import agent, methods, prompt, served, speakers, team_of
 from support.waiting import until
 
-from moot import Approve, Cancel, ConflictError, Function, Human, InputError, Say, stop
+from moot import Approve, Cancel, ConflictError, Function, Human, InputError, Manager, Say, Team, stop
 from moot.testing import call
 
 
@@ -80,11 +80,42 @@ async def test_a_reply_to_one_wait_never_answers_the_next(store):
     first = await team.run("Go.")
     reply = Say("Yes.", wait=first.waiting.id)
     assert (await team.run(reply, chat=first.id)).waiting.on == "Ann"
-    with pytest.raises(ConflictError, match="not the wait"):
+    with pytest.raises(ConflictError, match="is over or never was"):
         await team.run(reply, chat=first.id)
-    with pytest.raises(ConflictError, match="not the wait"):
+    with pytest.raises(ConflictError, match="is over or never was"):
         await team.send(first.id, reply)
     assert speakers(await team.chat(first.id)) == ["Ann", "a"]
+
+
+async def test_a_second_reply_to_the_chat_that_was_seen_is_not_taken_for_the_next_persons():
+    team = team_of(Human("Ann"), Human("Bob"), select="round_robin")
+    seen = await team.run("Go.")
+    await team.run("Yes.", chat=seen)
+    chat = await team.run("And another thing.", chat=seen)
+    assert (speakers(chat), chat.waiting.on, chat.queued[0].speaker) == (["Ann"], "Bob", "Ann")
+
+
+async def test_a_nested_teams_wait_takes_one_reply_and_no_blank_one(store):
+    inner = Team([Human("Ann"), Human("Bob")], Manager(select="round_robin"), name="panel")
+    team = team_of(inner, store=store)
+    seen = await team.run("Go.")
+    with pytest.raises(InputError, match="empty"):
+        await team.send(seen, " ")
+    await team.send(seen, "Yes.")
+    with pytest.raises(ConflictError, match="is over or never was"):
+        await team.send(seen, "No.")
+    assert (await team.run(chat=seen.id)).waiting.on == "Bob"
+
+
+async def test_an_answer_that_lost_still_loses_when_it_is_sent_again(store):
+    team = team_of(Human("Ann"), "a", select="round_robin", store=store)
+    seen = await team.run("Go.")
+    late = Say("No.", wait=seen.waiting.id)
+    await team.send(seen.id, Say("Yes.", wait=seen.waiting.id), id="first")
+    await team.store.post(seen.id, late, "second")  # as when both were posted at once
+    await team.send(seen.id, Say("Yes.", wait=seen.waiting.id), id="first")
+    with pytest.raises(ConflictError, match="answered first"):
+        await team.send(seen.id, late, id="second")
 
 
 async def test_messages_sent_mid_turn_wait_for_its_end(store, monkeypatch):

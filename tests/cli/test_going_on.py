@@ -38,7 +38,7 @@ def test_approval(moot, write_team, server, answer, paid, told):
     write_team({"clerk": {"tools": [{"function": "code.py:pay", "approval": True}]}}, PAY)
     server.script("clerk", Calls(("pay", {"amount": 5})), "Done.")
     assert "amount: 5" in moot("run", "team.yaml", "Go", "--id", "c").stdout
-    assert "not the wait that the chat is in" in moot("resume", "c", "--approve", "--wait", "1", status=2).stderr
+    assert "wait 1 is over or never was" in moot("resume", "c", "--approve", "--wait", "1", status=2).stderr
     assert "--approve or --refuse" in moot("resume", "c", "yes, but only half", status=2).stderr
     moot("resume", "c", *answer, "--strict")
     assert Path("paid").exists() == paid
@@ -50,6 +50,7 @@ def test_pick_and_speaker(moot, write_team, transcript):
     moot("run", "team.yaml", "Go", "--id", "c", "--strict", status=3)
     assert "did you mean 'critic'" in moot("resume", "c", "--pick", "critc", status=2).stderr
     assert "only one of" in moot("resume", "c", "--pick", "critic", "--approve", status=2).stderr
+    assert "--wait needs an answer" in moot("resume", "c", "--wait", "3", status=2).stderr
     moot("resume", "c", "Be kind", "--speaker", "nurse")
     moot("resume", "c", "--pick", "critic", "--strict")
     assert transcript("c") == [("user", "Go"), ("nurse", "Be kind"), ("critic", "A verdict.")]
@@ -141,6 +142,8 @@ def test_a_killed_chat_is_told_from_a_running_one_and_shows_what_is_queued(moot,
     assert "# user (queued until the turn ends)\n  One more thing\n" in shown
     assert "Running now\n- 1 turn," in shown
     assert "To resume" not in shown
+    assert not moot("resume", "c", status=1).stdout
+    assert moot("chats", "--status", "waiting").stderr == "No chat is waiting.\n"
     running.kill()
     running.wait()
     assert moot("chats").stdout.splitlines()[1].split()[2] == "unattended"

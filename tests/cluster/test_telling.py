@@ -64,6 +64,12 @@ def log(monkeypatch):
     logging.captureWarnings(False)
 
 
+def test_hiding_a_secret_leaves_the_rest_of_a_record(log, capsys):
+    logs.configure(False)
+    log.error("cannot reach http://127.0.0.1:8080/v1 for bob@example.com with password=hunter2 and gave up")
+    assert "127.0.0.1:8080/v1 for bob@example.com with password=*** and gave up" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("as_json", [True, False])
 def test_a_record_is_one_line_with_no_secret(log, capsys, as_json):
     logs.configure(not as_json)

@@ -62,6 +62,19 @@ async def test_strange_text_goes_to_auto(desk):
     assert "unlike anything" in chosen.passed[0]
 
 
+@pytest.mark.parametrize(
+    ("taught", "asked"), [("我的包裹在哪里", "应用程序崩溃了"), ("Где моя посылка?", "Где мой счёт?"), ("🙂", "😡")]
+)
+async def test_a_script_that_the_model_cannot_read_always_goes_to_auto(desk, taught, asked):
+    desk = desk()
+    await desk.teach(30)
+    for _ in range(8):
+        await desk.ask(taught, "shipping")
+    chosen = await desk.ask(asked, "tech")
+    assert (chosen.speaker, chosen.by) == ("tech", "auto")
+    assert "cannot read this script" in chosen.passed[0]
+
+
 async def test_alone_it_needs_no_model_and_quotes_the_teams_example(desk):
     desk = desk(["learned"], model=None, examples={"tech": ["The kettle will not boil"]})
     chosen = await desk.ask("My kettle stays cold")

@@ -14,13 +14,16 @@ import msgspec
 
 import moot
 from moot import cli, teamfile
-from moot.core import events
+from moot.core import events, ports
+from moot.core.errors import Problem
+from moot.core.messages import ToolUse
 from moot.server import create_app
+from moot.stores import Summary
 
 RELEASED = Path(__file__).with_name("released.txt")
 MODULES = ("moot", "moot.events", "moot.select", "moot.stop", "moot.testing", "moot.server", "moot.cluster")
 WITH_METHODS = ("Team", "Chat", "Usage", "Cluster")  # other classes' methods are moot's own
-PRIVATE = re.compile(r"python moot\.Team\W.*\bsource\b")
+PRIVATE = re.compile(r"python moot\.Team\W.*\bsource\b|handed Item\.(wire|stale|private)")
 
 
 def surface():
@@ -46,7 +49,19 @@ def _python():
     for option in importlib.import_module("moot.runtime.team").RunOptions.__annotations__:
         yield f"python moot.Team.run({option}=)"
     chat = moot.Team([moot.Human("a")], moot.Manager(select="round_robin")).run_sync("Hello")
-    yield from (f"python moot.Chat.{name}" for name in vars(chat) if not name.startswith("_"))
+    yield from _handed(chat)
+
+
+def _handed(chat):
+    """What users are given, but never import."""
+    handed = {"Chat": chat, "ChatError": moot.ChatError("", chat), "TeamError": moot.TeamError([])}
+    for where, value in (handed | {"testing.Scripted": moot.testing.Scripted()}).items():
+        yield from (f"python moot.{where}.{name}" for name in vars(value) if not name.startswith("_"))
+    for kind in type(chat.usage), ToolUse, Summary, Problem, ports.Request, ports.Item, ports.ToolSpec:
+        yield from _class(f"handed {kind.__name__}", kind, made_by_users=False)
+    yield from ("handed Observer.live",) if hasattr(ports.Observer, "live") else ()
+    for method in ports.Observer.token, ports.Observer.attempt, ports.ChatModel.complete:
+        yield from _call(f"handed {method.__qualname__}", method)
 
 
 def _class(where, kind, made_by_users):

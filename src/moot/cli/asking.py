@@ -9,6 +9,7 @@ import sys
 from moot.cli.screen import Screen
 from moot.cli.summary import waiting_for
 from moot.cli.terminal import is_terminal, one_line
+from moot.core.accept import as_seen
 from moot.core.events import Waiting
 from moot.core.inputs import Approve, Input, Pick, Refuse, Say
 from moot.core.members import END
@@ -47,9 +48,9 @@ def ask(screen: Screen, waiting: Waiting) -> Input:
     if waiting.call:
         return _decide(screen, waiting)
     if waiting.need == "pick":
-        return _pick(screen, (*waiting.candidates, END))
+        return _pick(screen, waiting)
     screen.line("ask", one_line(f"Reply as {waiting.on}"), "bold", f"({_END_OF_INPUT} leaves the chat waiting)")
-    return Say(read_line(screen))
+    return as_seen(Say(read_line(screen)), waiting)
 
 
 def _decide(screen: Screen, waiting: Waiting) -> Input:
@@ -61,7 +62,8 @@ def _decide(screen: Screen, waiting: Waiting) -> Input:
             return answer
 
 
-def _pick(screen: Screen, names: tuple[str, ...]) -> Input:
+def _pick(screen: Screen, waiting: Waiting) -> Input:
+    names = (*waiting.candidates, END)
     numbered = {str(number): name for number, name in enumerate(names, 1)}
     screen.gap()
     screen.line("ask", "Who speaks next?", "bold", "(a number, a name, or new instructions)")
@@ -69,4 +71,4 @@ def _pick(screen: Screen, names: tuple[str, ...]) -> Input:
         screen.line("", f"{number}. {one_line(name)}", aside="(ends the chat)" if name == END else "")
     while (line := read_line(screen)).isdigit() and line not in numbered:
         screen.line("alert", f"choose from 1 to {len(names)}", "yellow")
-    return Pick(numbered[line]) if line in numbered else Say(line)
+    return as_seen(Pick(numbered[line]) if line in numbered else Say(line), waiting)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import time
+from typing import get_args
 
 import click
 import msgspec
@@ -15,7 +16,7 @@ from moot.cli.screen import Screen
 from moot.cli.summary import summarise
 from moot.cli.terminal import err, harmless, is_terminal, one_line, out, print_json
 from moot.cli.view import View
-from moot.core.chat import Chat
+from moot.core.chat import Chat, Status
 from moot.core.errors import InputError
 from moot.core.events import COMPLETE
 from moot.core.state import State
@@ -28,18 +29,19 @@ _COLUMNS = ("ID", "TEAM", "STATUS", "TURNS", "COST", "UPDATED", "TASK")
 
 @click.command()
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="List only the latest N.")
+@click.option("--status", type=click.Choice(get_args(Status)), help="List only those with this status.")
 @click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
 @storage.store_option
-def chats(limit: int | None, as_json: bool, store: str | None) -> None:
+def chats(limit: int | None, status: Status | None, as_json: bool, store: str | None) -> None:
     """List chats, the latest first."""
     kept = storage.existing_store(store)
-    found = asyncio.run(kept.chats(limit))
+    found = asyncio.run(kept.chats(limit, status=status))
     if as_json:
         print_json(msgspec.to_builtins(found))
     elif found:
         _table(asyncio.run(_rows(kept, found)))
     else:
-        err().print("No chats yet. Start one with `moot run`.")
+        err().print(f"No chat is {status}." if status else "No chats yet. Start one with `moot run`.")
 
 
 def _table(chats: list[tuple[str, ...]]) -> None:

@@ -14,12 +14,15 @@ from moot.cli.terminal import complain, harmless, out
 from moot.core.errors import InputError
 from moot.core.events import COMPLETE, Started, Waiting
 from moot.core.inputs import Approve, Cancel, Input, Pick, Refuse, Say
+from moot.core.members import USER
 from moot.core.state import State
 from moot.runtime.team import Team, stand_in
 from moot.stores import Store
 
 _team_option = click.option("--team", metavar="FILE", help="Use this team file, not the one that the chat recorded.")
-_speaker_option = click.option("--speaker", metavar="HUMAN", help="Write as this human member.")
+_speaker_option = click.option(
+    "--speaker", metavar="HUMAN", help="Write as this person. Default: whoever is waited for, else user."
+)
 
 
 @click.command()
@@ -54,6 +57,8 @@ def resume(
         raise InputError("--approve and --pick take no TEXT; send that afterwards")
     if text is None and speaker is not None:
         raise InputError("--speaker needs TEXT, the message to send")
+    if wait is not None and not (approve or refuse) and text is None and pick is None:
+        raise InputError("--wait needs an answer: TEXT, --pick, --approve or --refuse")
     kept = storage.existing_store(store)
     state, text = State(storage.find(kept, id)), given.message(text)
     sent: Input | None
@@ -119,8 +124,13 @@ def send(id: str, text: str, speaker: str | None, interrupt: bool, store: str | 
     answer = verdict(text, waiting.id) if waiting and waiting.call and not interrupt else None
     team = _team_or_stand_in(started, kept) if speaker is None else _team(started, kept)
     running = asyncio.run(team.send(started.id, answer or Say(text, speaker, interrupt)))
-    idle = f" Nothing is running the chat; go on with: {hints.command('resume', started.id)}"
-    out().print(harmless("Sent." if running else f"Sent.{idle}"))
+    author = speaker or (waiting.on if waiting and not (interrupt and waiting.inner) else USER)
+    report = "Sent." if author == USER else f"Sent as {author}."
+    if started.origin and not running:
+        report += " Its server will go on with it."
+    elif not running:
+        report += f" Nothing is running the chat; go on with: {hints.command('resume', started.id)}"
+    out().print(harmless(report))
 
 
 @click.command()

@@ -58,7 +58,7 @@ class Session:
         self._conduct(text, {**options, "id": self.id})
 
     def resume(self, sent: Input | None) -> None:
-        if not self.as_json:
+        if not self.as_json and not asyncio.run(self.store.held(self.id)):
             self._catch_up()
         self._conduct(sent, {"chat": self.id})
 

@@ -8,6 +8,7 @@ from moot.cli import hints, phrases
 from moot.cli.screen import Screen
 from moot.cli.terminal import one_line
 from moot.core import events as ev
+from moot.core.accept import awaited
 from moot.core.chat import Chat
 from moot.core.members import USER
 from moot.core.ports import ToolCall
@@ -28,7 +29,7 @@ def summarise(screen: Screen, chat: Chat, log: Sequence[ev.Logged], *, held: boo
         screen.line("speaker", "Answer" if chat.complete else "Answer so far", "bold")
         screen.line("", chat.answer)
         screen.gap()
-    turns = sum(message.speaker != USER for message in chat.messages)
+    turns = sum(message.speaker != USER for message in chat.messages[1:])
     seconds = None if chat.status == "running" else chat.seconds  # which is logged when a chat comes to rest
     screen.line("note", f"{phrases.count(turns, 'turn')}, {phrases.spending(chat.usage, seconds)}", "dim")
     screen.line("note", _managers_share(chat, log), "dim")
@@ -59,13 +60,7 @@ def next_steps(screen: Screen, chat: Chat) -> None:
 
 
 def waiting_for(screen: Screen, waiting: ev.Waiting) -> None:
-    what = {
-        "reply": f"a reply from {waiting.on}",
-        "pick": f"a pick of the next speaker: {', '.join(waiting.candidates)}",
-        "approval": f"approval: {waiting.why}",
-        "outcome": f"a decision: {waiting.why}",
-    }
-    screen.line("ask", one_line(f"Waiting for {what[waiting.need]}"), "bold")
+    screen.line("ask", one_line(f"Waiting for {awaited(waiting)}"), "bold")
     if waiting.call:
         _whole_call(screen, waiting.call)
 

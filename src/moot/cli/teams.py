@@ -19,8 +19,6 @@ def loaded(
     path: str, store: Store, model: str | None, *, run_code: bool, warn: bool = False, given: Sequence[str] = ()
 ) -> Iterator[Team]:
     """The team in a file. Mistakes that show only once it runs get their file and line too."""
-    if path.endswith(".py"):
-        raise InputError(f"{path} is a program, not a team file; if it uses AutoGen, run it with `moot exec`")
     with reserved_stdout():
         file = teamfile.read(path, run_code=run_code)
         team = file.team(store=store, model=model)

@@ -78,7 +78,7 @@ class Cluster:
                             state.apply(event)
                     yield event
                 if state and (state.stop or state.waiting) and await self._rests(chat, state.length):
-                    yield Result(Chat(state))
+                    yield Result(Chat(state, await self._store.mail(chat)))
                     return
 
     async def _rests(self, chat: str, length: int) -> bool:

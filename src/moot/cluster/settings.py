@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import ssl
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from moot.core.errors import InputError
@@ -31,6 +31,7 @@ class Temporal:
     """
 
     address: str
+    _: KW_ONLY
     namespace: str = "default"
     task_queue: str = "moot"
     tls: bool = False

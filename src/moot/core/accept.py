@@ -20,14 +20,8 @@ from moot.core.turns import answer_in
 
 _CLEAR = re.compile(r"\bclear history\b[ \t]*", re.IGNORECASE)
 _COUNT = re.compile(r"(?:[ \t]*(\d{1,9})\b)?[ \t]*[.!,:;]?")
-NO_WAIT = -1  # the `wait` of an answer whose sender saw none
+_NO_WAIT = -1  # the `wait` of an answer whose sender saw none
 _KINDS = {Say: "message", Pick: "pick", Approve: "approval", Refuse: "refusal"}
-_NEEDS = {
-    "reply": "a reply",
-    "pick": "a pick of the next speaker",
-    "approval": "approval of a tool call",
-    "outcome": "a decision on a tool call that was cut off",
-}
 
 
 def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
@@ -36,15 +30,14 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
     if isinstance(sent, Cancel):
         too_late = state.stop or sent.wait not in (None, waiting and waiting.id)
         return [] if too_late else [ev.Stopped("cancelled", tidy(sent.why) or "cancelled by the user")]
+    if isinstance(sent, Say):
+        _check_text(sent.text)
     if waiting and waiting.inner and _answers(waiting, sent):
         return [ev.Relayed(replace(sent, wait=None), waiting.inner)]
     if isinstance(sent, Say) and (sent.wait is None or (waiting and _answers(waiting, sent))):
         return _say(team, state, sent)
     if isinstance(sent, Say) or not waiting or not _answers(waiting, sent):
-        if waiting and sent.wait not in (None, NO_WAIT, waiting.id):
-            raise ConflictError(f"that is not the wait that the chat is in, so this does not apply; now {waiting.why}")
-        now = f"waits for {_NEEDS[waiting.need]}" if waiting else "is not waiting for anything"
-        raise ConflictError(f"chat {state.started.id} {now}, so that {_KINDS[type(sent)]} does not apply")
+        raise _misfit(state, sent)
     if isinstance(sent, Pick):
         return pick(team, state, sent.speaker, "picked by the user")
     assert waiting.call
@@ -55,18 +48,39 @@ def accept(team: TeamSpec, state: State, sent: Input) -> list[ev.Logged] | None:
     return [ev.ToolFinished(state.open.speaker, waiting.call.id, waiting.call.name, result, error=True)]
 
 
-def pinned(sent: Input, waiting: ev.Waiting | None) -> Input:
-    """Ties an answer to the wait that its sender saw, so that it can never apply to a later one."""
-    if isinstance(sent, Answer) and sent.wait is None:
-        return replace(sent, wait=waiting.id if waiting else NO_WAIT)
-    return sent
+def _misfit(state: State, sent: Say | Answer) -> ConflictError:
+    waiting, kind = state.waiting, _KINDS[type(sent)]
+    idle = f"has stopped ({state.stop.detail})" if state.stop else "is not waiting for anything"
+    now = f"chat {state.started.id} {f'waits for {awaited(waiting)}' if waiting else idle}"
+    if sent.wait not in (None, _NO_WAIT, waiting and waiting.id):
+        return ConflictError(f"that {kind} does not apply, as wait {sent.wait} is over or never was; now {now}")
+    if isinstance(sent, Say) and waiting and not waiting.call:
+        fix = "cannot also interrupt" if sent.interrupt else f"cannot come from '{sent.speaker}'"
+        return ConflictError(f"{now}, so an answer to that {fix}")
+    return ConflictError(f"{now}, so that {kind} does not apply")
 
 
-def as_mail(sent: Input, waiting: ev.Waiting | None) -> Input:
-    """An input that can be stored, and that means the same when it is read later."""
+def awaited(waiting: ev.Waiting) -> str:
+    return {
+        "reply": f"a reply from {waiting.on}",
+        "pick": f"a pick of the next speaker: {', '.join(waiting.candidates)}",
+        "approval": f"approval: {waiting.why}",
+        "outcome": f"a decision on an unknown outcome: {waiting.why}",
+    }[waiting.need]
+
+
+def as_seen(sent: Input, waiting: ev.Waiting | None) -> Input:
+    """The input as its sender meant it, who saw this wait. Read later, it answers no other, and is nobody else's."""
     if isinstance(sent, Say):
-        return replace(sent, text=tidy(sent.text), speaker=sent.speaker or (waiting.on if waiting else USER))
-    return pinned(replace(sent, why=tidy(sent.why)) if isinstance(sent, Refuse | Cancel) else sent, waiting)
+        _check_text(sent.text)
+        sent = replace(sent, text=tidy(sent.text))
+        if not (waiting and waiting.inner and _answers(waiting, sent)):  # else its speaker is not of this team
+            return replace(sent, speaker=sent.speaker or (waiting.on if waiting and not waiting.inner else USER))
+    elif isinstance(sent, Refuse | Cancel):
+        sent = replace(sent, why=tidy(sent.why))
+    if sent.wait is None and not isinstance(sent, Cancel):
+        return replace(sent, wait=waiting.id if waiting else _NO_WAIT)
+    return sent
 
 
 def _answers(waiting: ev.Waiting, sent: Input) -> bool:
@@ -96,19 +110,17 @@ def _named(text: str, names: tuple[str, ...]) -> str | None:
     return found[0] if found and found[1] == len(text.strip()) else None
 
 
-def _check_say(team: TeamSpec, sent: Say) -> None:
-    """Refuses a message that could apply to no chat of this team."""
-    if not isinstance(sent.text, str) or not sent.text.strip():
+def _check_text(text: object) -> None:
+    if not isinstance(text, str) or not text.strip():
         raise InputError("the message is empty; give the team some text")
-    if problem := limits.too_long(sent.text, "the message"):
+    if problem := limits.too_long(text, "the message"):
         raise InputError(problem)
-    people = [USER, *(name for name, member in team.roster.items() if isinstance(member, Human))]
-    if sent.speaker is not None and sent.speaker not in people:
-        raise InputError(f"'{sent.speaker}' is not a person in this team; {suggest(sent.speaker, people)}")
 
 
 def _say(team: TeamSpec, state: State, sent: Say) -> list[ev.Logged] | None:
-    _check_say(team, sent)
+    people = [USER, *(name for name, member in team.roster.items() if isinstance(member, Human))]
+    if sent.speaker is not None and sent.speaker not in people:
+        raise InputError(f"'{sent.speaker}' is not a person in this team; {suggest(sent.speaker, people)}")
     turn, waiting, text = state.turn, state.waiting, tidy(sent.text)
     if waiting and waiting.need == "pick" and not waiting.inner and _named(text, (*team.names, END)):
         return pick(team, state, text, "picked by the user")

@@ -37,10 +37,15 @@ LIKELY = (
     rf"(?i)(?<![\w-])--[\w-]{{0,40}}{SECRET_WORD} +[\"']?{_VALUE}",
     r"(?<![\w-])(?:(?i:--header)|-H)[ =]\\?[\"']?[\w-]{1,60}: ?([^\"'\\\n]+)",
 )
-URL_PASSWORD = (r"://[^/:@]*:(.*)(?=@)", r"(?i)password=([^&]*)")  # however badly it was escaped
+URL_PASSWORD = (r"://[^/:@]*:(.*)(?=@)", r"(?i)password=([^&]*)")  # in a lone URL, however badly escaped
 KEY_FRAGMENT = r"\b(?:sk-|gsk_|AIza)[\w*.-]{6,}"  # as a provider quotes one, with stars in the middle
 # For logs.
-POSSIBLE = (*LIKELY, *URL_PASSWORD, KEY_FRAGMENT, r"(?i)(?:\bBearer |[?&#](?:token|key|api_key)=)([^\s&]+)")
+POSSIBLE = (
+    *LIKELY,
+    KEY_FRAGMENT,
+    r"://[^\s/:@]{0,200}:(\S{0,500})(?=@)",
+    r"(?i)(?:\bBearer |password=|[?&#](?:token|key|api_key)=)([^\s&]+)",
+)
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _RANDOM = re.compile(r"(?=[^_]*[a-z])(?=[^_]*[A-Z0-9])[^_]{20}|(?=[^_]*[0-9])[^_]{24}")

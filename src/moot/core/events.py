@@ -29,7 +29,9 @@ def _tag(class_name: str) -> str:
     return "".join(f"_{c.lower()}" if c.isupper() else c for c in class_name).lstrip("_")
 
 
-class Event(Struct, frozen=True, omit_defaults=True, tag_field="type", tag=_tag):
+class Event(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="type", tag=_tag):
+    """Events form no cycles, so the garbage collector is spared a long chat's."""
+
     @property
     def type(self) -> str:
         return str(self.__struct_config__.tag)

@@ -9,22 +9,31 @@ from moot.core.synonyms import OURS
 
 C = TypeVar("C", bound=type)
 
+_arguments: dict[str, list[str]] = {}  # by class
+
 
 def helpful(definition: C) -> C:
     """Makes a dataclass meet an argument that it does not have with the one that was probably meant."""
     init = definition.__init__  # type: ignore[misc]
-    valid = [field.name for field in dataclasses.fields(definition) if field.init]
+    valid = _arguments[definition.__name__] = [field.name for field in dataclasses.fields(definition) if field.init]
 
     @functools.wraps(init)
     def checked(self: object, *values: object, **named: object) -> None:
         for name in named:
             if name not in valid:
-                hint = f"did you mean '{OURS[name]}'?" if OURS.get(name) in valid else suggest(name, valid)
-                raise TypeError(f"{definition.__name__} has no argument '{name}'; {hint}")
+                raise TypeError(f"{definition.__name__} has no argument '{name}'; {_hint(name, valid)}")
         init(self, *values, **named)
 
     definition.__init__ = checked  # type: ignore[misc]
     return definition
+
+
+def _hint(name: str, valid: list[str]) -> str:
+    ours = OURS.get(name, name)
+    if ours in valid:
+        return f"did you mean '{ours}'?"
+    homes = [home for home in ("Manager", "Team", "Agent") if ours in _arguments.get(home, ())]
+    return f"'{ours}' belongs to {homes[0]}" if homes else suggest(name, valid)
 
 
 def freeze(definition: object, **values: object) -> None:

@@ -18,7 +18,7 @@ class ToolUse(Struct, frozen=True):
     error: bool = False
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, gc=False):
     """The end of one turn. `chosen` is the decision that gave the speaker the floor; the user's have none."""
 
     turn: int

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from msgspec import Struct, field
+from msgspec.structs import force_setattr
 
 from moot.core.errors import ModelError
 
@@ -17,7 +18,11 @@ class Usage(Struct, frozen=True, omit_defaults=True):
     input_tokens: int = 0
     output_tokens: int = 0
     cached_tokens: int = 0
-    usd: float | None = 0.0
+    usd: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.usd is None and not (self.calls or self.input_tokens or self.output_tokens):
+            force_setattr(self, "usd", 0.0)  # so that sums can start from `Usage()`
 
     def __add__(self, other: Usage) -> Usage:
         return Usage(

@@ -30,12 +30,16 @@ class Scope:
         self._read = 0
         self._counted: list[int] = []  # numbers of the turns that count towards the window
         self._from_user: list[int] = []
+        self._pinnable: dict[int, Turn] = {}  # the task, and the user's later turns
+        self._first = 0  # of the history: where the last span began. No later one begins before it
 
     def shows(self, turn: Turn) -> bool:
         return self._sees is None or turn.speaker in self._sees or turn.number == 0
 
     def span(self, state: State) -> Span:
         for turn in state.history[self._read :]:
+            if turn.said and (turn.speaker == USER or not turn.number):
+                self._pinnable[turn.number] = turn
             if turn.said and turn.number and self.shows(turn):
                 self._counted.append(turn.number)
                 if turn.speaker == USER:
@@ -58,8 +62,9 @@ class Scope:
 
     def turns(self, state: State, span: Span) -> list[Turn]:
         history = state.history
-        pinned = [history[bisect_left(history, number + 1, key=_number) - 1] for number in span.pinned]
-        return pinned + [turn for turn in history[bisect_left(history, span.start, key=_number) :] if self.shows(turn)]
+        while self._first < len(history) and history[self._first].number < span.start:
+            self._first += 1
+        return [*(self._pinnable[number] for number in span.pinned), *filter(self.shows, history[self._first :])]
 
     def trim(self, state: State) -> ev.Trimmed | None:
         """Roughly halves what is shown, after an overflow. None when no more can go."""
@@ -74,14 +79,10 @@ class Scope:
         return ev.Trimmed(self._reader, span.start, longest // 2) if longest >= 2 * _SHORTEST_CLIP else None
 
     def _sizes(self, turn: Turn) -> list[int]:
-        own = turn.rounds if turn.speaker == self._reader else []
+        own = turn.rounds if turn.speaker == self._reader else ()
         sizes = [len(result.result) for one in own for result in one.results.values()]
         return [*sizes, len(shown(turn.said))] if turn.said else sizes
 
 
 def shown(said: ev.Said) -> str:
     return said.text if said.shown is None else said.shown
-
-
-def _number(turn: Turn) -> int:
-    return turn.number

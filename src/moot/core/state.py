@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, assert_never
 
+from msgspec import Struct
+
 from moot.core import events as ev
 from moot.core.members import END, USER
 from moot.core.messages import Message, ToolUse
@@ -15,12 +17,11 @@ _InRound = ev.SentBack | ev.ToolStarted | ev.ToolWithheld | ev.ToolFinished | ev
 _ANSWERS = (ev.Said, ev.Chosen, ev.Approved, ev.ToolFinished, ev.Relayed, ev.Abandoned)
 
 
-@dataclass(slots=True)
-class Round:
+class Round(Struct, gc=False):
     """One reply within a turn, and what became of it."""
 
     draft: ev.Drafted
-    results: dict[str, ev.ToolFinished] = field(default_factory=dict)
+    results: dict[str, ev.ToolFinished] = {}
     started: tuple[str, ...] = ()
     approved: tuple[str, ...] = ()
     sent_back: str | None = None
@@ -30,16 +31,15 @@ class Round:
         return [call for call in self.draft.tool_calls if call.id not in self.results]
 
 
-@dataclass(slots=True)
-class Turn:
+class Turn(Struct, gc=False):
     """One speaker's go. It has no `said` while it is open, or if it was abandoned."""
 
     number: int
     speaker: str
     chosen: ev.Chosen | None = None
-    rounds: list[Round] = field(default_factory=list)
+    rounds: tuple[Round, ...] = ()
     said: ev.Said | None = None
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
     relayed: ev.Relayed | None = None
 
     def tool_uses(self) -> tuple[ToolUse, ...]:
@@ -81,7 +81,7 @@ class State:
         self.length = 0
         self.started = ev.Started("", "", 0.0, 0)
         self.messages: list[Message] = []
-        self.turns = 0  # the messages that are not the user's
+        self.turns = 0  # the messages after the task that are not the user's
         self.history: list[Turn] = []  # closed turns, abandoned ones too
         self.abandoned: tuple[Turn, ...] = ()
         self.turn: Turn | None = None
@@ -126,7 +126,7 @@ class State:
                 self.choosing = Choosing()
                 self.turn = None if event.speaker == END else Turn(event.turn, event.speaker, event)
             case ev.Drafted():
-                self.open.rounds.append(Round(event))
+                self.open.rounds += (Round(event),)
             case ev.SentBack() | ev.ToolStarted() | ev.ToolWithheld() | ev.ToolFinished() | ev.Approved():
                 self._advance_round(self.open.rounds[-1], event)
             case ev.Passed() | ev.Misread() | ev.Checked():
@@ -190,7 +190,7 @@ class State:
             self.answer = said.text if said.answer is True else said.answer
         if said.speaker != USER:
             self.last_member = said.speaker
-            self.turns += 1
+            self.turns += bool(said.turn)
         if said.speaker == USER or said.unprompted:
             self.spell = Spell(reopened=reopened)
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -12,16 +13,21 @@ from moot.core.credentials import names_a_variable
 from moot.core.errors import InputError, KeyPath, Problem, suggest
 from moot.core.members import END, MCP, USER, Agent, Executor, Function, Handoff, Human, Member, OnError, Sandbox, Tool
 from moot.core.selectors import BY_NAME, KINDS, Auto, Learned, Rule
-from moot.core.team import Otherwise, TeamSpec
+from moot.core.team import Manager, Otherwise, TeamSpec
 from moot.core.variables import PLACEHOLDER, as_json
 from moot.core.words import keyword
 
 Found = Iterator[Problem]
 
+_AUTOGENS = {"last", "last_speaker", "groupchat"}  # a selector with such arguments would misroute in silence
+
 
 def problems(team: TeamSpec) -> Found:
     if not 0 < len(team.members) <= limits.MEMBERS:
         yield Problem(("members",), f"a team needs 1 to {limits.MEMBERS} members; this has {len(team.members)}")
+        return
+    if not isinstance(team.manager, Manager):
+        yield Problem(("manager",), f"give a Manager(...) after the members, not {type(team.manager).__name__}")
         return
     yield from _names(team)
     if not all(isinstance(getattr(member, "name", None), str) for member in team.members):
@@ -222,6 +228,9 @@ def _selector(team: TeamSpec, known: dict[str, Any], entry: Any, path: KeyPath) 
         yield Problem(path, "`learned` may stand only once in `select`")
     elif not isinstance(entry, KINDS) and not callable(entry):
         yield from _known(path, str(entry), BY_NAME, "selector")
+    elif inspect.isfunction(entry) and _AUTOGENS.intersection(entry.__code__.co_varnames[: entry.__code__.co_argcount]):
+        fix = "return a member's name; the last speaker's is chat.last.speaker"
+        yield Problem(path, f"a selector is given (chat, candidates), not AutoGen's arguments; {fix}")
 
 
 def _stop(team: TeamSpec, known: dict[str, Any], rule: Any, path: KeyPath) -> Found:

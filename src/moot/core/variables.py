@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgspec
@@ -13,9 +12,11 @@ from moot.core import limits
 from moot.core.errors import InputError
 from moot.core.events import Logged, VariablesSet
 from moot.core.labels import tidy
+from moot.core.members import Agent
+from moot.core.team import TeamSpec
 
 PLACEHOLDER = re.compile(r"(?<![{$])\{([^\W\d][\w-]*)\}")
-_DIGITS = re.compile(r"\d+")
+_SHORTEST_SLIP = 5  # letters; shorter names are near each other by chance
 _KINDS = {bool: "true or false", int: "a number", float: "a number", list: "a list", dict: "a mapping"}
 
 
@@ -50,11 +51,12 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
     return {tidy(str(name)): as_json(value, f"variable '{name}'") for name, value in values.items()}
 
 
-def like(starting: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Values for a new chat. One of another kind than the team starts it with would trip a condition halfway."""
-    values = checked(given)
+def like(team: TeamSpec, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Values for a new chat. A slip for a known name, or a value of the wrong kind, would show only halfway."""
+    values, starting, known = checked(given), team.variables, dict.fromkeys(_known(team) if given else ())
     for name, value in values.items():
-        if name not in starting and (meant := _misspelt(name, starting.keys() - values.keys())):
+        near = () if name in known else (other for other in known if other not in values and _is_slip(name, other))
+        if meant := next(iter(near), None):
             fix = f"did you mean '{meant}'? If not, add it to the team's `variables`"
             raise InputError(f"the team has no variable '{name[:100]}'; {fix}")
         if value is not None and (kind := _KINDS.get(type(starting.get(name)))) and kind != _KINDS.get(type(value)):
@@ -62,10 +64,24 @@ def like(starting: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     return values
 
 
-def _misspelt(name: str, names: Iterable[str]) -> str | None:
-    """Any other new name is taken as meant, since tools may read it. So is the next of a numbered series."""
-    others = {other.casefold(): other for other in names if _DIGITS.sub("", other) != _DIGITS.sub("", name)}
-    return next((others[near] for near in difflib.get_close_matches(name.casefold()[:100], others, 1, 0.8)), None)
+def _known(team: TeamSpec) -> Iterator[str]:
+    """The names that it or a nested team declares, or fills into instructions."""
+    yield from team.variables
+    yield from PLACEHOLDER.findall(f"{team.instructions} {team.manager.instructions}")
+    for member in team.roster.values():
+        if isinstance(member, Agent):
+            yield from PLACEHOLDER.findall(member.instructions)
+        elif isinstance(member, TeamSpec):
+            yield from _known(member)
+
+
+def _is_slip(name: str, meant: str) -> bool:
+    """Whether they differ only in case and separators, by two letters swapped, or by one left out."""
+    short, long = sorted((re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant)), key=len)
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
+    if len(long) < _SHORTEST_SLIP or long[at : at + 1].isdigit():
+        return short == long
+    return short in (long[:at] + long[at + 1 :], long[:at] + long[at : at + 2][::-1] + long[at + 2 :])
 
 
 def setting(values: Mapping[str, Any], by: str) -> list[Logged]:

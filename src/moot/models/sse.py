@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import codecs
-
-import msgspec
+import json
 
 
 class Events:
@@ -51,7 +50,7 @@ class Events:
 def _is_whole(event: bytes) -> bool:
     """Some servers put no blank line after an event, so one that can have no more to it is not kept waiting."""
     try:
-        msgspec.json.decode(event, type=msgspec.Raw)
-    except (msgspec.DecodeError, RecursionError):
+        json.loads(event.decode(errors="replace"))  # which, unlike msgspec, takes NaN and half a character
+    except (ValueError, RecursionError):
         return event == b"[DONE]"
     return True

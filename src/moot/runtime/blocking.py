@@ -85,7 +85,7 @@ _shared: dict[int, Background] = {}  # by process: a fork has no threads
 def block_on(coroutine: Coroutine[Any, Any, T]) -> T:
     """Runs on one loop for the whole process, which keeps connections open between calls."""
     with _starting:
-        if os.getpid() not in _shared:
+        if os.getpid() not in _shared or _shared[os.getpid()].loop.is_closed():  # as sys.exit() leaves it
             _shared[os.getpid()] = Background(grace=5, calls_back=True)
     return _shared[os.getpid()].run(coroutine)
 

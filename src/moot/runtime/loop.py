@@ -10,7 +10,7 @@ from functools import partial
 
 from moot.calling import describe
 from moot.core import events as ev
-from moot.core.accept import accept, as_mail
+from moot.core.accept import accept, as_seen
 from moot.core.chat import Chat
 from moot.core.decide import decide
 from moot.core.errors import BusyError, ChatError, InputError, MootError, StoreError
@@ -143,7 +143,7 @@ class _Run:
         elif state.waiting and state.waiting.call:
             raise InputError(f"{state.waiting.why}; approve or refuse that first, or interrupt the turn")
         else:
-            await self._store.post(state.started.id, as_mail(sent, state.waiting))
+            await self._store.post(state.started.id, as_seen(sent, state.waiting))
             await self._inbox.fetch()
         return isinstance(sent, Cancel) and state.stop is not None
 

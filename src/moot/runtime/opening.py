@@ -65,7 +65,8 @@ def first_events(
     dry_run: bool = False,
 ) -> list[ev.Logged]:
     said, inherited = ([], {}) if history is None else preloaded(team, history)
-    log = [opening(team, chat_id(id), {**inherited, **like(team.variables, variables or {})}, dry_run=dry_run), *said]
+    given = like(team, variables or {})
+    log = [opening(team, chat_id(id), {**inherited, **given}, dry_run=dry_run), *said]
     if isinstance(sent, Say):
         log += accept(team, State(log), sent) or ()
     elif sent is not None or not said:

@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator
 
 from moot.core import events as ev
-from moot.core.accept import accept, as_mail
+from moot.core.accept import accept, as_seen
 from moot.core.errors import BusyError, ConflictError
 from moot.core.inputs import Cancel, Input
 from moot.core.state import State
@@ -20,10 +20,13 @@ _PATIENCE = 5.0  # seconds to wait for a holder who has nothing left to do but l
 
 async def send(cast: Cast, state: State, sent: Input, id: str | None = None) -> bool:
     """True if something else is running the chat, and will take this in. Otherwise it is taken in here."""
-    chat, mail, effect = state.started.id, as_mail(sent, state.waiting), None
+    chat, mail, effect = state.started.id, as_seen(sent, state.waiting), None
     if id is None or not await cast.store.posted(chat, id):
         effect = accept(cast.team, state, mail)
         await cast.store.post(chat, mail, id)
+    elif sent.wait is not None and sent.wait > 0:  # if it lost the first time, it must not seem to have won now
+        state = State(await cast.store.read(chat, 0, sent.wait + 1))
+        effect = accept(cast.team, state, as_seen(sent, state.waiting))
     taken = await take_in(cast, chat, posted=mail)
     if effect and mail.wait is not None and not isinstance(mail, Cancel):
         await _require_first(cast, state, effect[0])

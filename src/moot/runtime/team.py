@@ -10,14 +10,14 @@ from typing import Any, TypedDict, Unpack
 
 from moot.core import events as ev
 from moot.core import limits, validate
-from moot.core.accept import pinned
+from moot.core.accept import as_seen
 from moot.core.chat import Chat
 from moot.core.errors import InputError, TeamError
 from moot.core.frozen import freeze, helpful
-from moot.core.inputs import Approve, Input, Refuse, Say
+from moot.core.inputs import Answer, Input, Say
 from moot.core.members import Human
 from moot.core.state import State
-from moot.core.team import TeamSpec
+from moot.core.team import Manager, TeamSpec
 from moot.core.transcripts import History
 from moot.runtime.blocking import block_on
 from moot.runtime.cast import Cast, model_problems
@@ -52,7 +52,7 @@ class Team(TeamSpec):
         super().__post_init__()
         freeze(self, store=open_store(self.store))
         found = list(islice(validate.problems(self), limits.MISTAKES))
-        if len(self.roster) == len(self.members):
+        if len(self.roster) == len(self.members) and isinstance(self.manager, Manager):
             found += model_problems(self._cast)
             found += self._cast.code_problems()
         if found:
@@ -86,7 +86,7 @@ class Team(TeamSpec):
         What is sent again with the same `id` counts once.
         """
         state = State(await self._store.read(_id_of(chat)))
-        sent = pinned(_input(message), chat.waiting) if isinstance(chat, Chat) else _input(message)
+        sent = as_seen(_input(message), chat.waiting) if isinstance(chat, Chat) else _input(message)
         return await send(self._cast, state, sent, id)
 
     async def chat(self, id: str) -> Chat:
@@ -114,8 +114,8 @@ class Team(TeamSpec):
         if chat is not None:
             if extra := next((key for key, value in options.items() if value and key != "chat"), None):
                 raise InputError(f"`{extra}` is for a new chat, and `chat` continues one; give only one of them")
-            if isinstance(sent, Approve | Refuse):
-                sent = pinned(sent, (chat if isinstance(chat, Chat) else await self.chat(chat)).waiting)
+            if sent is not None and (isinstance(chat, Chat) or isinstance(sent, Answer)):
+                sent = as_seen(sent, (chat if isinstance(chat, Chat) else await self.chat(chat)).waiting)
             return await advance(self._cast, self._store, _id_of(chat), Go(sent, listener))
         id, dry_run = options.get("id"), options.get("dry_run", False)
         log = first_events(

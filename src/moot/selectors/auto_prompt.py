@@ -34,7 +34,7 @@ class AutoPrompt:
     def __init__(self, team: TeamSpec) -> None:
         self._team = team
         self.scope = Scope(None, team.manager.window)
-        self._clip: int | None = None
+        self._span, self._read = Span(-1, (), None), 0
         self._lines: dict[int, str] = {}
         self._key: object = None
         self._system = Item("system", "")
@@ -72,9 +72,13 @@ class AutoPrompt:
 
     def _conversation(self, state: State) -> list[str]:
         span = self.scope.span(state)
-        known = self._lines if span.clip == self._clip else {}
-        said = [turn for turn in self.scope.turns(state, span) if turn.said]
-        self._clip, self._lines = span.clip, {t.number: known.get(t.number) or self._line(t, span) for t in said}
+        known, turns = self._lines if span.clip == self._span.clip else {}, state.history[self._read :]
+        if span != self._span:
+            self._span, self._lines, turns = span, {}, self.scope.turns(state, span)
+        self._read = len(state.history)
+        for turn in turns:
+            if turn.said:
+                self._lines[turn.number] = known.get(turn.number) or self._line(turn, span)
         return list(self._lines.values())
 
     def _line(self, turn: Turn, span: Span) -> str:

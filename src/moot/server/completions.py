@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse, Response
 
 from moot.core import events as ev
+from moot.core.accept import awaited
 from moot.core.chat import Chat, Result
 from moot.core.errors import InputError, MootError
 from moot.core.members import USER
@@ -161,10 +162,11 @@ async def _chunks(caller: Caller, head: dict[str, Any], with_usage: bool) -> Asy
 
 
 def _content(chat: Chat) -> str:
-    if chat.waiting and chat.waiting.need != "reply":
-        return f"Chat {chat.id} needs a person's decision, in the studio or through the API: {chat.waiting.why}"
-    if chat.waiting:
-        return next((one.text for one in reversed(chat.messages) if one.speaker != USER and one.text), chat.waiting.why)
+    if waiting := chat.waiting:
+        asked = [one.text for one in chat.messages if one.speaker != USER and one.text]
+        if waiting.need == "reply" and asked:
+            return asked[-1]
+        return f"Chat {chat.id} needs a person, in the studio or through the API. It waits for {awaited(waiting)}"
     return chat.answer or f"The team stopped with no answer: {chat.stop and chat.stop.detail}"
 
 

@@ -74,6 +74,8 @@ def read(
     try:
         if "\0" in shown:
             raise UnreadableError(0, "there is no such file; check the path")
+        if shown.lower().endswith(".py"):
+            raise UnreadableError(0, "this is a program, not a team file; if it uses AutoGen, run it with `moot exec`")
         found = Path(os.path.realpath(given.parent), given.name)
         document = open_team(shown, found, bounds, shown) if text is None else open_document(shown, found, text)
     except UnreadableError as error:

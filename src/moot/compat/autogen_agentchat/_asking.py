@@ -39,7 +39,7 @@ async def ask(
             else client.create(sent, **options)
         )
     if meter.usage is None:  # not one of moot's clients, which report for themselves
-        spend(Usage(1, result.usage.prompt_tokens, result.usage.completion_tokens, usd=None), time.monotonic() - began)
+        spend(Usage(1, result.usage.prompt_tokens, result.usage.completion_tokens), time.monotonic() - began)
     elif isinstance(result.content, str):  # moot's prompts label the speakers, and models copy that
         result.content = own_words(source, result.content)
     return result

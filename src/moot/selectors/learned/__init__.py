@@ -91,6 +91,8 @@ class Learner:
             return "has backed off, as its recent guesses were overruled"
         if not standing.trusted:
             return f"is warming up ({len(standing.fresh)} of {WARM_UP} lessons on who follows {state.last.speaker})"
+        if not verdict.legible:
+            return "cannot read this script, so found it unlike anything it has seen"
         if not verdict.familiar:
             return "found this unlike anything it has seen"
         if not verdict.sure:

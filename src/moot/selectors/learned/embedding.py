@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import os
+import re
 import time
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -24,6 +25,7 @@ from moot.selectors.learned.lessons import TEXT_CHARS
 
 _HEAD, _TAIL = 86, 42  # tokens kept of a long message, which states its topic first and its conclusion last
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx", "model.safetensors")
+_NOT_LATIN = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u20cf]")  # letters, accents, punctuation and money aside
 _RETRY_SECONDS = 300
 _FIX = "For `learned`, name a sentence-embedding model's folder, or its Hugging Face repository as OWNER/NAME."
 
@@ -35,6 +37,7 @@ class _Tuning(NamedTuple):
     shortcuts: Mapping[str, str] = {}
     floor: float = 0.0  # the cosine of unrelated texts
     table: str | None = None  # the weights that hold a vector for each token
+    latin: bool = False  # it knows no other script
 
 
 # By digest, so that a copy is tuned too and a changed file is not. The default model routes as well without its fourth
@@ -51,6 +54,7 @@ _TUNINGS = {
         },
         floor=0.2,
         table="embeddings.word_embeddings.weight_quantized",
+        latin=True,
     )
 }
 
@@ -63,7 +67,7 @@ class Embedder:
         with weights.open("rb") as file:
             file.seek(weights.stat().st_size // 2)
             digest = _digest(file.read(1 << 20))  # any training changes every part
-        shortcuts, self.floor, table = _TUNINGS.get(digest, _Tuning())
+        shortcuts, self.floor, table, self._latin = _TUNINGS.get(digest, _Tuning())
         self.digest = _digest(f"{digest} {shortcuts}".encode()) if shortcuts else digest
         self._run = Graph(weights, shortcuts) if weights.suffix == ".onnx" else Bert(weights, folder / "config.json")
         self.lexicon = Lexicon(self._tokens, weights_of(weights, table)) if table else None
@@ -72,6 +76,10 @@ class Embedder:
     def embed(self, text: str) -> Array:
         """The mean of the tokens' vectors, at unit length."""
         return _unit(np.einsum("td->d", self._run(self._tokens(text))))
+
+    def can_read(self, text: str) -> bool:
+        """False if over a fifth of the text is in a script that the model lacks."""
+        return not self._latin or 5 * len(_NOT_LATIN.findall(text)) <= len("".join(text.split()))
 
     def _tokens(self, text: str) -> Array:
         ids = self._tokenizer.encode(clip(text, 2 * TEXT_CHARS), padding=None, truncation=None).ids or [0]

@@ -21,7 +21,7 @@ class Judge:
 
     def __init__(self, team: TeamSpec, embedder: Embedder) -> None:
         self._team, self._briefing, self._choices = team, briefing_of(team), choices_of(team)
-        self._full = Reader(team, embedder)
+        self._full, self._can_read = Reader(team, embedder), embedder.can_read
         self._quick = Reader(team, embedder.lexicon) if embedder.lexicon else None
         self._libraries = ThreadpoolController()
         self._pages = Pages(-1, {})
@@ -51,11 +51,11 @@ class Judge:
         lessons, words = self._lessons[question.speaker], words_of(question.text)
         if question.speaker not in self._standings:
             self._standings[question.speaker] = Standing.of(lessons, self._briefing)
-        standing = self._standings[question.speaker]
+        standing, legible = self._standings[question.speaker], self._can_read(question.text)
 
         def read_by(reader: Reader) -> Verdict:
             guess = reader.guess(question, words, among or self._choices, lessons, standing)
-            return Verdict(self._choices[guess.choice], *guess[1:], standing, reader is self._quick)
+            return Verdict(self._choices[guess.choice], *guess[1:], standing, reader is self._quick, legible)
 
         if self._quick and standing.trusted and (verdict := read_by(self._quick)).plain:
             return verdict

@@ -76,10 +76,11 @@ class Verdict:
     source: str  # that example, in words that any chat may be shown
     standing: Standing
     by_words: bool  # rather than by the embedding model
+    legible: bool  # texts that the model cannot read all seem alike to it
 
     @property
     def familiar(self) -> bool:
-        return self.similarity >= _FAMILIAR
+        return self.legible and self.similarity >= _FAMILIAR
 
     @property
     def sure(self) -> bool:
@@ -87,7 +88,7 @@ class Verdict:
 
     @property
     def plain(self) -> bool:
-        return self.confidence >= _PLAIN_CONFIDENCE and self.similarity >= _PLAIN_SIMILARITY
+        return self.sure and self.confidence >= _PLAIN_CONFIDENCE and self.similarity >= _PLAIN_SIMILARITY
 
     @property
     def evidence(self) -> str:

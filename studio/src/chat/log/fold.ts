@@ -148,7 +148,7 @@ export class Chat {
     this.spell = afresh ? 0 : this.spell + 1;
     this.idle = said.idle && !afresh ? this.idle + 1 : 0;
     this.messages = said.turn + 1;
-    if (said.speaker !== USER) this.turns++;
+    if (said.speaker !== USER && said.turn) this.turns++;
     this.turn = undefined;
     this.goOn();
   }

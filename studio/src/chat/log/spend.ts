@@ -16,7 +16,7 @@ export function spendOf(usage: Usage, seconds: number): Spend {
     calls: usage.calls ?? 0,
     tokens: (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0),
     usd: usage.usd ?? 0,
-    unpriced: usage.usd === null,
+    unpriced: usage.usd === undefined && Boolean(usage.calls ?? usage.input_tokens ?? usage.output_tokens),
     seconds,
   };
 }
