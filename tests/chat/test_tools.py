@@ -146,7 +146,7 @@ async def test_an_approval_waits_durably_and_runs_once(server, refunds):
     chat = await team().run(Approve(), chat=chat.id)
     assert (made, [use.result for use in chat.last.tool_calls], server.rejected) == ([5], ["refunded", "2"], [])
     assert [m["role"] for m in server.requests[-1]["messages"]] == ["system", "user", "assistant", "tool", "tool"]
-    with pytest.raises(InputError, match="not waiting"):
+    with pytest.raises(InputError, match="has stopped"):
         await team().run(Approve(), chat=chat.id)
 
 
