@@ -20,10 +20,10 @@ async def measure(rig, options):
 
         began = time.monotonic()
         await site.start("helpdesk", "woken", max_wait=3600)  # the hard case: its workflow stays open, for the timer
-        for turn in range(1, 2 * options.wakes, 2):
-            await site.rested("woken", turn, every=0.01)
-            await site.say("woken", turn + 1)
-        await site.rested("woken", 2 * options.wakes + 1)
+        for turns in range(1, options.wakes + 1):
+            await site.rested("woken", turns, every=0.01)
+            await site.say("woken", 2 * turns)
+        await site.rested("woken", options.wakes + 1)
         return [long, await _largest(site, "woken", f"a chat woken {options.wakes:,} times", began)]
 
 

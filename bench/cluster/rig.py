@@ -139,7 +139,7 @@ class Site(contextlib.AsyncExitStack):
         await self.ask(f"chats/{chat}/messages", {"text": f"chat {chat} turn {turn}", "id": f"turn{turn}"})
 
     async def rested(self, chat, turns, *, every=0.05):
-        """The chat's summary, once it has stopped or waits. It must have taken just so many turns."""
+        """The chat's summary, once it has stopped or waits. Its members must have taken just so many turns."""
         async with asyncio.timeout(600):
             while (found := await self.store.summary(chat)).status == "running" or (
                 found.status == "waiting" and found.turns < turns

@@ -8,6 +8,8 @@ from collections import Counter
 import audit
 from rig import Finding, Site, until
 
+from moot.stores.base import current
+
 _OUTAGE = 3  # seconds for which a service stays down, at least
 
 
@@ -115,7 +117,7 @@ class Storm:
         stopped, self.model.hold = True, None
         self.stale = held.copy()
         for call in self.stale:
-            while (await self.site.store.summary(call.chat)).turns < call.turn:
+            while (await current(self.site.store, call.chat)).last.turn < call.turn:
                 await asyncio.sleep(0.1)
         worker.signal(signal.SIGCONT)
         chats = {call.chat for call in self.stale}

@@ -53,10 +53,10 @@ def checked(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def like(team: TeamSpec, given: Mapping[str, Any]) -> dict[str, Any]:
     """Values for a new chat. A slip for a known name, or a value of the wrong kind, would show only halfway."""
-    values, starting, known = checked(given), team.variables, dict.fromkeys(_known(team) if given else ())
+    values, starting, known = checked(given), team.variables, set(_known(team) if given else ())
+    unset = {_bare(name): name for name in sorted(known - values.keys())}
     for name, value in values.items():
-        near = () if name in known else (other for other in known if other not in values and _is_slip(name, other))
-        if meant := next(iter(near), None):
+        if name not in known and (meant := _slip_for(_bare(name), unset)):
             fix = f"did you mean '{meant}'? If not, add it to the team's `variables`"
             raise InputError(f"the team has no variable '{name[:100]}'; {fix}")
         if value is not None and (kind := _KINDS.get(type(starting.get(name)))) and kind != _KINDS.get(type(value)):
@@ -75,9 +75,17 @@ def _known(team: TeamSpec) -> Iterator[str]:
             yield from _known(member)
 
 
-def _is_slip(name: str, meant: str) -> bool:
-    """Whether they differ only in case and separators, by two letters swapped, or by one left out."""
-    short, long = sorted((re.sub(r"[-_ ]", "", word).casefold() for word in (name, meant)), key=len)
+def _bare(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name).casefold()
+
+
+def _slip_for(bare: str, names: Mapping[str, str]) -> str | None:
+    return next((name for other, name in names.items() if abs(len(other) - len(bare)) < 2 and _near(bare, other)), None)
+
+
+def _near(one: str, other: str) -> bool:
+    """Whether they are the same but for two letters swapped, or one left out."""
+    short, long = sorted((one, other), key=len)
     at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
     if len(long) < _SHORTEST_SLIP or long[at : at + 1].isdigit():
         return short == long

@@ -87,7 +87,7 @@ class Embedder:
 
 
 class Lexicon:
-    """A model's vector for each token out of context. To add them up takes a twentieth of the time of running it."""
+    """A model's vector for each token out of context. Adding them up is far quicker than running it."""
 
     digest, floor = "lexicon", 0.0
 
