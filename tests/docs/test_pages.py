@@ -9,10 +9,14 @@ from docs.pages import PAGES, ROOT, blocks
 from docs.reader import follow
 from importers import exports
 
+import moot
+from moot.folders import cache_folder
+
 OWN_AGENTS = ROOT / "examples/own_agents/README.md"  # slow to start, so it is followed once, by a test of its own
 FLOW = json.dumps(exports.flow(exports.agent("clerk"), method="round_robin"))
 # Commands that make the files which a page speaks of as the reader's own.
 GIVEN = {
+    "README.md": f"export MOOT_CACHE={shlex.quote(str(cache_folder()))}",
     "docs/importing.md": f"echo {shlex.quote(FLOW)} > shop.waldiez",
     "docs/stores.md": "cp examples/demo/team.yaml . && moot run team.yaml Hello --store chats.db",
 }
@@ -39,6 +43,8 @@ def test_links(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(text(page)) and page != OWN_AGENTS], ids=name)
 def test_code(page, tmp_path):
     start = page.parent.relative_to(ROOT) if ROOT / "examples" in page.parent.parents else "."
+    if name(page) == "README.md":  # the reader has no network, so the help desk's model is fetched here
+        moot.load(ROOT / "examples/help_desk/team.yaml").run_sync("Hello")
     follow(text(page), tmp_path, place=name(page), start=start, given=GIVEN.get(name(page), ""))
 
 
