@@ -11,6 +11,7 @@ from moot.cli import given, hints, storage, teams
 from moot.cli.asking import verdict
 from moot.cli.session import Session, session_options
 from moot.cli.terminal import complain, harmless, out
+from moot.core.accept import as_seen
 from moot.core.errors import InputError
 from moot.core.events import COMPLETE, Started, Waiting
 from moot.core.inputs import Approve, Cancel, Input, Pick, Refuse, Say
@@ -123,8 +124,9 @@ def send(id: str, text: str, speaker: str | None, interrupt: bool, store: str | 
     started, waiting = state.started, state.waiting
     answer = verdict(text, waiting.id) if waiting and waiting.call and not interrupt else None
     team = _team_or_stand_in(started, kept) if speaker is None else _team(started, kept)
-    running = asyncio.run(team.send(started.id, answer or Say(text, speaker, interrupt)))
-    author = speaker or (waiting.on if waiting and not (interrupt and waiting.inner) else USER)
+    sent = answer or as_seen(Say(text, speaker, interrupt), waiting)
+    running = asyncio.run(team.send(started.id, sent))
+    author = (sent.speaker if isinstance(sent, Say) else None) or (waiting.on if waiting else USER)
     report = "Sent." if author == USER else f"Sent as {author}."
     if started.origin and not running:
         report += " Its server will go on with it."

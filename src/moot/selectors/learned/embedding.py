@@ -20,7 +20,7 @@ from moot.models.local import cache, hub, sources
 from moot.models.local.progress import Progress
 from moot.selectors.learned.bert import Bert
 from moot.selectors.learned.classifier import Array
-from moot.selectors.learned.graph import Graph, weights_of
+from moot.selectors.learned.graph import Graph
 from moot.selectors.learned.lessons import TEXT_CHARS
 
 _HEAD, _TAIL = 86, 42  # tokens kept of a long message, which states its topic first and its conclusion last
@@ -69,8 +69,9 @@ class Embedder:
             digest = _digest(file.read(1 << 20))  # any training changes every part
         shortcuts, self.floor, table, self._latin = _TUNINGS.get(digest, _Tuning())
         self.digest = _digest(f"{digest} {shortcuts}".encode()) if shortcuts else digest
-        self._run = Graph(weights, shortcuts) if weights.suffix == ".onnx" else Bert(weights, folder / "config.json")
-        self.lexicon = Lexicon(self._tokens, weights_of(weights, table)) if table else None
+        graph = Graph(weights, shortcuts, table) if weights.suffix == ".onnx" else None
+        self._run = graph or Bert(weights, folder / "config.json")
+        self.lexicon = Lexicon(self._tokens, graph.table) if graph and graph.table is not None else None
         self.embed("Hello.")  # so that a model of another kind fails here
 
     def embed(self, text: str) -> Array:

@@ -17,7 +17,7 @@ from moot.selectors.learned.trust import Standing, Verdict
 
 
 class Judge:
-    """Most messages are plain from their words alone. Only the others are put through the embedding model."""
+    """Many messages are plain from their words alone. Only the others are put through the embedding model."""
 
     def __init__(self, team: TeamSpec, embedder: Embedder) -> None:
         self._team, self._briefing, self._choices = team, briefing_of(team), choices_of(team)
@@ -57,7 +57,7 @@ class Judge:
             guess = reader.guess(question, words, among or self._choices, lessons, standing)
             return Verdict(self._choices[guess.choice], *guess[1:], standing, reader is self._quick, legible)
 
-        if self._quick and standing.trusted and (verdict := read_by(self._quick)).plain:
+        if self._quick and legible and standing.trusted and (verdict := read_by(self._quick)).plain:
             return verdict
         return read_by(self._full)
 
