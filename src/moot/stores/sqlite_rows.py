@@ -15,6 +15,7 @@ encode = msgspec.json.Encoder().encode
 as_event = msgspec.json.Decoder(Logged).decode
 as_summary = msgspec.json.Decoder(Summary).decode
 _as_input = msgspec.json.Decoder(Input).decode
+_ROWS_AT_ONCE = 16
 
 
 def find(db: sqlite3.Connection, chat: str) -> tuple[int, str | None]:
@@ -32,5 +33,9 @@ def mail_of(db: sqlite3.Connection, chat: int) -> dict[int, Input]:
 
 
 def add_events(db: sqlite3.Connection, chat: int, at: int, events: Sequence[Logged], now: float) -> None:
-    rows = [(chat, at + offset, now, encode(event)) for offset, event in enumerate(events)]
-    db.executemany("INSERT INTO events VALUES (?, ?, ?, CAST(? AS TEXT))", rows)
+    """Several rows to a statement, within which SQLite need not search the index anew for each."""
+    for first in range(0, len(events), _ROWS_AT_ONCE):
+        some, values = events[first : first + _ROWS_AT_ONCE], list[object]()
+        for seq, event in enumerate(some, at + first):
+            values += chat, seq, now, encode(event)
+        db.execute("INSERT INTO events VALUES " + ", ".join(["(?, ?, ?, CAST(? AS TEXT))"] * len(some)), values)
