@@ -25,6 +25,7 @@ from moot import (
     select,
     stop,
 )
+from moot.core.ports import Completion, Private, ToolCall
 from moot.select import rule
 from moot.stores.memory import MemoryStore
 from moot.testing import Scripted, call
@@ -199,6 +200,43 @@ async def test_a_crash_at_any_write_repeats_at_most_the_call_in_flight(seed):
         chat, _ = await converse(random_team(seed, Dying(dies_at), requests))
         assert outcome(chat) == outcome(unbroken), dies_at
         assert requests == expected or any(requests[:n] + requests[n + 1 :] == expected for n in range(len(requests)))
+
+
+class Thinker:
+    """Calls tools, makes refused handoffs and says nothing by turns, often with reasoning to be sent back."""
+
+    def __init__(self, seed):
+        self.seed, self.requests = seed, []
+
+    async def complete(self, request, observer):
+        self.requests.append([(i.role, i.text, i.tool_calls, i.private, i.stale) for i in request.items])
+        roll = dice(self.seed, len(self.requests))
+        text = roll.choice([*[f"point {roll.random()}"] * 4, "", "transfer_to(a)"])
+        calls = (ToolCall(f"c{len(self.requests)}", roll.choice(["look", "count"])),) * (roll.random() < 0.15)
+        return Completion(text, calls, roll.choice([None, Private("thinker", text)]))
+
+
+@settings(max_examples=40)
+@given(seeds)
+async def test_a_window_that_has_moved_shows_what_one_made_afresh_does(seed):
+    async def requests(reopen):
+        rng, model = random.Random(seed), Thinker(seed)
+        sees = rng.choice([None, "b"])
+        members = [
+            Agent(name, "n={n}", model=model, tools=[count], handoffs="c", window=rng.randint(1, 12), sees=sees)
+            for name in "ab"
+        ]
+        manager = Manager(select=select.random(seed), max_turns=40, stall=False)
+        team = Team([*members, talker("c")], manager, variables={"n": 0})
+        while not await team.chats() or (await team.chat("x")).stop.reason == "cancelled":
+            stream = team.stream(chat="x") if await team.chats() else team.stream("Go.", id="x")
+            async with contextlib.aclosing(stream) as events:
+                async for event in events:
+                    if reopen and event.type == "said":
+                        break
+        return model.requests
+
+    assert await requests(reopen=False) == await requests(reopen=True)
 
 
 @settings(max_examples=300)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 from msgspec.structs import astuple, replace
@@ -43,7 +44,7 @@ class Chat:
         self.waiting = state.waiting
         self.answer = state.answer
         self.seconds = state.seconds
-        unfinished = (*state.abandoned, state.turn) if state.turn and state.turn.rounds else state.abandoned
+        unfinished = chain(*state.abandoned.values(), [state.turn] if state.turn else [])
         self.unfinished = [
             Message(t.number, t.speaker, "", t.chosen, uses) for t in unfinished if (uses := t.tool_uses())
         ]

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from moot.core import words
 from moot.core.members import USER
 from moot.core.reasoning import without_reasoning
 from moot.core.team import TeamSpec
+
+Label = Callable[[str, str], str]
 
 _BREAKS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff"
@@ -42,6 +45,11 @@ def labelled(team: TeamSpec, speaker: str, text: str) -> str:
 
         text = pattern.sub(quote, text)
     return f"[{speaker}]:\n{text}" if text.startswith(("```", "~~~")) else f"[{speaker}]: {text}"
+
+
+def labeller(team: TeamSpec) -> Label:
+    """`labelled` for all the readers in one chat, so that a message is searched once and not by each of them."""
+    return lru_cache(maxsize=64)(partial(labelled, team))
 
 
 @lru_cache(maxsize=1024)

@@ -11,7 +11,7 @@ from msgspec.structs import force_setattr
 from moot.core.errors import ModelError
 
 
-class Usage(Struct, frozen=True, omit_defaults=True):
+class Usage(Struct, frozen=True, gc=False, omit_defaults=True):
     """What model calls cost. `input_tokens` includes `cached_tokens`; `usd` is None when a price is unknown."""
 
     calls: int = 0

@@ -30,15 +30,19 @@ class Round(Struct, gc=False):
     def unanswered(self) -> list[ToolCall]:
         return [call for call in self.draft.tool_calls if call.id not in self.results]
 
+    @property
+    def plain(self) -> bool:
+        """Whether the turn's message holds all that its speaker will need of it."""
+        return not (self.draft.tool_calls or self.draft.private) and self.sent_back is None
+
 
 class Turn(Struct, gc=False):
-    """One speaker's go. It has no `said` while it is open, or if it was abandoned."""
+    """One speaker's go, while it is open or if it was abandoned. Once it has a message, it is let go."""
 
     number: int
     speaker: str
     chosen: ev.Chosen | None = None
     rounds: tuple[Round, ...] = ()
-    said: ev.Said | None = None
     usage: Usage = Usage()
     relayed: ev.Relayed | None = None
 
@@ -82,8 +86,11 @@ class State:
         self.started = ev.Started("", "", 0.0, 0)
         self.messages: list[Message] = []
         self.turns = 0  # the messages after the task that are not the user's
-        self.history: list[Turn] = []  # closed turns, abandoned ones too
-        self.abandoned: tuple[Turn, ...] = ()
+        self.from_user: list[int] = []  # the user's turns after the task
+        # By turn, for the few that have more to them than a message. A long chat keeps nothing else of the rest.
+        self.rounds: dict[int, tuple[Round, ...]] = {}
+        self.abandoned: dict[int, list[Turn]] = {}
+        self._shown: dict[int, str] = {}
         self.turn: Turn | None = None
         self.choosing = Choosing()
         self.spell = Spell()
@@ -112,6 +119,10 @@ class State:
         assert self.turn is not None
         return self.turn
 
+    def shown(self, message: Message) -> str:
+        """What other members read of it."""
+        return self._shown.get(message.turn, message.text)
+
     def apply(self, event: ev.Logged) -> None:
         self.length += 1
         if self.waiting and isinstance(event, _ANSWERS):
@@ -132,8 +143,7 @@ class State:
             case ev.Passed() | ev.Misread() | ev.Checked():
                 self._advance_choice(self.choosing, event)
             case ev.Abandoned():
-                self.history.append(self.open)
-                self.abandoned += (self.open,)
+                self.abandoned.setdefault(self.open.number, []).append(self.open)
                 self.turn = None
             case ev.VariablesSet():
                 before, self.variables = self.variables, {**self.variables, **event.values}
@@ -173,8 +183,10 @@ class State:
 
     def _record(self, said: ev.Said) -> None:
         turn = self.turn or Turn(said.turn, said.speaker)
-        turn.said = said
-        self.history.append(turn)
+        if not all(one.plain for one in turn.rounds):
+            self.rounds[said.turn] = turn.rounds
+        if said.shown is not None:
+            self._shown[said.turn] = said.shown
         chosen = None if said.speaker == USER else turn.chosen
         cut = bool(turn.rounds) and turn.rounds[-1].draft.truncated
         uses = turn.tool_uses()
@@ -191,6 +203,8 @@ class State:
         if said.speaker != USER:
             self.last_member = said.speaker
             self.turns += bool(said.turn)
+        elif said.turn:
+            self.from_user.append(said.turn)
         if said.speaker == USER or said.unprompted:
             self.spell = Spell(reopened=reopened)
         else:

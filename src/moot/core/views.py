@@ -6,13 +6,16 @@ import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from moot.core import events as ev
 from moot.core import words
-from moot.core.labels import labelled
+from moot.core.labels import Label
 from moot.core.members import Agent
+from moot.core.messages import Message
 from moot.core.ports import Item, Request, ToolCall, ToolSpec
 from moot.core.prompts import system_text
-from moot.core.scope import Scope, Span, shown
+from moot.core.scope import Scope, Span
 from moot.core.state import Round, State, Turn
 from moot.core.team import TeamSpec
 
@@ -22,6 +25,7 @@ class _Transcript:
 
     def __init__(self, items: list[Item], heard: list[str]) -> None:
         self.items, self.heard = items, heard
+        self.ends: dict[int, int] = {}  # a turn in which the agent spoke -> how many items there were after it
 
     def prompt(self, cue: str) -> None:
         """Makes sure that the agent has something to reply to."""
@@ -29,23 +33,40 @@ class _Transcript:
             self.items.append(Item("user", "\n\n".join(self.heard) or cue))
             self.heard = []
 
+    def go_on_as(self, old: _Transcript, after: int) -> None:
+        """Takes over what follows that turn in a transcript with another start, encoded as it already is."""
+        cut, shift = old.ends[after], len(self.items) - old.ends[after]
+        self.items += [replace(item, stale=True, wire={}) if item.private else item for item in old.items[cut:]]
+        self.ends |= {number: end + shift for number, end in old.ends.items() if number > after}
+        self.heard = old.heard
+
 
 class View:
-    def __init__(self, team: TeamSpec, agent: Agent, tools: Sequence[ToolSpec], schema: dict[str, Any] | None) -> None:
-        self._team, self._agent, self._tools, self._schema = team, agent, tools, schema
+    def __init__(
+        self, team: TeamSpec, agent: Agent, tools: Sequence[ToolSpec], schema: dict[str, Any] | None, label: Label
+    ) -> None:
+        self._team, self._agent, self._tools, self._schema, self._label = team, agent, tools, schema, label
         self.scope = Scope(agent.name, agent.window, agent.sees)
-        self.fingerprint = 0  # of everything that a reasoning block is bound to, besides the items before it
-        self._your_turn = labelled(team, team.manager.name, f"It is your turn, {agent.name}.")
+        self._your_turn = label(team.manager.name, f"It is your turn, {agent.name}.")
         self._variables: Mapping[str, Any] | None = None
-        self._system = ""
+        self._system = Item("system", "")
+        self._fingerprint: int | None = None
         self._span = Span(-1, (), None)
         self._closed = _Transcript([], [])
         self._read = 0
 
+    @property
+    def fingerprint(self) -> int:
+        """Of everything that a reasoning block is bound to, besides the items before it."""
+        if self._fingerprint is None:
+            self._fingerprint = zlib.crc32(repr((self._span, self._system.text, self._tools)).encode())
+        return self._fingerprint
+
     def request(self, state: State, turn: Turn) -> Request:
         self._catch_up(state)
         now = _Transcript(self._closed.items.copy(), self._closed.heard.copy())
-        self._add_own(now, turn)
+        self._add_abandoned(now, state, turn.number)
+        self._add_own(now, turn.chosen, turn.rounds)
         now.prompt(self._your_turn)
         return Request(now.items, self._tools, self._schema)
 
@@ -53,39 +74,68 @@ class View:
         span, system = self.scope.span(state), self._system
         if state.variables is not self._variables:
             self._variables = state.variables
-            system = system_text(self._team, self._agent, state.variables, self._schema)
-        if (span, system) == (self._span, self._system):
-            turns = [turn for turn in state.history[self._read :] if self.scope.shows(turn)]
-        else:
-            self._span, self._system = span, system
-            self.fingerprint = zlib.crc32(repr((span, system, self._tools)).encode())
-            self._closed = _Transcript([Item("system", system)], [])
-            turns = self.scope.turns(state, span)
-        self._read = len(state.history)
-        for turn in turns:
-            if turn.speaker == self._agent.name:
-                self._add_own(self._closed, turn)
-                self._end_own(self._closed, turn)
-            elif turn.said and (text := shown(turn.said)):
-                self._closed.heard.append(labelled(self._team, turn.speaker, self._clip(text)))
+            if (text := system_text(self._team, self._agent, state.variables, self._schema)) != system.text:
+                system = Item("system", text)
+        if span != self._span or system is not self._system:
+            self._start_again(state, span, system)
+        for message in state.messages[self._read :]:
+            self._add_turn(state, message)
+        self._read = len(state.messages)
 
-    def _add_own(self, to: _Transcript, turn: Turn) -> None:
+    def _start_again(self, state: State, span: Span, system: Item) -> None:
+        """When only a window has moved, nothing changes beyond the agent's first turn in it, so the rest is kept."""
+        old = self._closed
+        kept = old.ends if system is self._system and span.clip == self._span.clip else {}
+        self._span, self._system, self._fingerprint = span, system, None
+        self._closed = _Transcript([system], [])
+        for number in span.pinned:
+            self._add(state, state.messages[number])
+        for message in state.messages[span.start : self._read]:
+            self._add_turn(state, message)
+            if message.turn in kept:
+                self._closed.go_on_as(old, message.turn)
+                break
+        self._read = max(self._read, span.start)
+
+    def _add_turn(self, state: State, message: Message) -> None:
+        if message.turn in state.abandoned:
+            self._add_abandoned(self._closed, state, message.turn)
+        self._add(state, message)
+
+    def _add(self, state: State, message: Message) -> None:
+        to = self._closed
+        if message.speaker == self._agent.name:
+            before, rounds = len(to.items), state.rounds.get(message.turn, ())
+            self._add_own(to, message.chosen, rounds, said=True)
+            draft = rounds[-1].draft if rounds else None
+            if message.text and not (draft and draft.tool_calls):
+                self._say(to, message.text, draft)
+            self._end_own(to)
+            if len(to.items) > before:
+                to.ends[message.turn] = len(to.items)
+        elif self.scope.shows(message) and (text := state.shown(message)):
+            to.heard.append(self._label(message.speaker, self._clip(text)))
+
+    def _add_abandoned(self, to: _Transcript, state: State, number: int) -> None:
+        for turn in state.abandoned.get(number, ()):
+            if turn.speaker == self._agent.name:
+                self._add_own(to, turn.chosen, turn.rounds)
+                self._end_own(to)
+
+    def _add_own(self, to: _Transcript, chosen: ev.Chosen | None, rounds: Sequence[Round], said: bool = False) -> None:
         """The manager's cue, and each reply of the turn that led to another."""
-        if turn.chosen and turn.chosen.cue:
-            to.heard.append(labelled(self._team, self._team.manager.name, turn.chosen.cue))
-        for one in turn.rounds:
+        if chosen and chosen.cue:
+            to.heard.append(self._label(self._team.manager.name, chosen.cue))
+        for one in rounds:
             if one.draft.tool_calls:
                 self._say(to, one.draft.text, one.draft)
                 to.items += [self._result(one, call) for call in one.draft.tool_calls]
-            elif one.sent_back is not None and not (turn.said and one is turn.rounds[-1]):
+            elif one.sent_back is not None and not (said and one is rounds[-1]):
                 self._say(to, one.draft.text or "(no reply)", one.draft)
-                to.heard.append(labelled(self._team, self._team.manager.name, one.sent_back))
+                to.heard.append(self._label(self._team.manager.name, one.sent_back))
 
-    def _end_own(self, to: _Transcript, turn: Turn) -> None:
-        draft = turn.rounds[-1].draft if turn.rounds else None
-        if turn.said and turn.said.text and not (draft and draft.tool_calls):
-            self._say(to, turn.said.text, draft)
-        elif to.items[-1].role == "tool":  # some servers refuse a user message straight after a tool's
+    def _end_own(self, to: _Transcript) -> None:
+        if to.items[-1].role == "tool":  # some servers refuse a user message straight after a tool's
             to.items.append(Item("assistant", "(end of turn)"))
 
     def _say(self, to: _Transcript, text: str, draft: ev.Drafted | None) -> None:

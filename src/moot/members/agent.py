@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from moot.core import events as ev
 from moot.core import handoffs, limits
 from moot.core.errors import ModelError, MootError
-from moot.core.labels import own_words, tidy
+from moot.core.labels import Label, own_words, tidy
 from moot.core.members import Agent
 from moot.core.ports import ChatModel, Completion
 from moot.core.stage import Stage
@@ -28,12 +28,18 @@ class Seat:
     """An agent in one chat: its model, its tools and its view."""
 
     def __init__(
-        self, team: TeamSpec, agent: Agent, model: ChatModel, tools: Mapping[str, Runnable], output: Output | None
+        self,
+        team: TeamSpec,
+        agent: Agent,
+        model: ChatModel,
+        tools: Mapping[str, Runnable],
+        output: Output | None,
+        label: Label,
     ) -> None:
         self._agent, self._model, self._output = agent, model, output
         specs = [*(tool.spec for tool in tools.values()), *handoffs.tool_specs(team, agent)]
         self.tools, self.offered = tools, [spec.name for spec in specs]
-        self._view = View(team, agent, specs, output.schema if output else None)
+        self._view = View(team, agent, specs, output.schema if output else None, label)
 
     def start_ahead(self, stage: Stage) -> HeadStart:
         turn = Turn(len(stage.state.messages), self._agent.name)

@@ -9,7 +9,7 @@ from moot.calling import describe
 from moot.core import events as ev
 from moot.core import turns
 from moot.core.errors import BusyError, MootError, StoreError
-from moot.core.labels import tidy
+from moot.core.labels import labeller, tidy
 from moot.core.members import Agent, Executor, Function, Member
 from moot.core.selectors import Auto, Learned
 from moot.core.stage import OverBudget, Stage
@@ -27,7 +27,8 @@ class Effects:
     def __init__(self, stage: Stage, cast: Cast, nested: Callable[[Cast], Awaitable[list[ev.Logged]]]) -> None:
         self._stage, self._cast, self._nested = stage, cast, nested
         self._seats: dict[str, Seat] = {}
-        self._prompt = AutoPrompt(cast.team)
+        self._label = labeller(cast.team)
+        self._prompt = AutoPrompt(cast.team, self._label)
         self._ahead: HeadStart | None = None
 
     async def drop_ahead(self, unless_for: Step | None = None) -> bool:
@@ -90,7 +91,7 @@ class Effects:
         if agent.name not in self._seats:
             cast = self._cast
             tools = await cast.tools(agent)
-            self._seats[agent.name] = Seat(cast.team, agent, cast.model(agent), tools, cast.output(agent))
+            self._seats[agent.name] = Seat(cast.team, agent, cast.model(agent), tools, cast.output(agent), self._label)
         return self._seats[agent.name]
 
     async def _run_tools(self, member: Member, step: RunTools) -> list[ev.Logged]:

@@ -15,7 +15,7 @@ from moot.core.inputs import Input
 from moot.core.labels import labelled
 from moot.core.members import USER
 from moot.core.ports import Usage
-from moot.core.scope import Scope, shown
+from moot.core.scope import Scope
 from moot.core.stage import OverBudget
 from moot.core.state import State
 from moot.core.variables import setting
@@ -86,11 +86,11 @@ def _passed_down(cast: Cast, inner: State, relayed: ev.Relayed | None) -> tuple[
 
 def _task(outer: Journal) -> str:
     """The outer conversation so far."""
-    scope = Scope(outer.state.open.speaker)
-    said = [turn.said for turn in scope.turns(outer.state, scope.span(outer.state)) if turn.said and shown(turn.said)]
-    if len(said) == 1 and said[0].speaker == USER:
-        return shown(said[0])
-    return "\n\n".join(labelled(outer.team, one.speaker, shown(one)) for one in said) or "Please go on."
+    state, scope = outer.state, Scope(outer.state.open.speaker)
+    said = [(one.speaker, text) for one in scope.messages(state, scope.span(state)) if (text := state.shown(one))]
+    if len(said) == 1 and said[0][0] == USER:
+        return said[0][1]
+    return "\n\n".join(labelled(outer.team, speaker, text) for speaker, text in said) or "Please go on."
 
 
 def _settle_bill(outer: Journal, log: list[ev.Logged]) -> None:

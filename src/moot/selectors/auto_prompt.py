@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from moot.core.labels import labelled
+from moot.core.labels import Label
 from moot.core.members import USER
+from moot.core.messages import Message
 from moot.core.ports import Item, Request
 from moot.core.prompts import roster
-from moot.core.scope import Scope, Span, shown
-from moot.core.state import State, Turn
+from moot.core.scope import Scope, Span
+from moot.core.state import State
 from moot.core.team import TeamSpec
 from moot.core.variables import fill
 from moot.core.words import clip
@@ -31,8 +32,8 @@ def other_answers(team: TeamSpec, may: tuple[str, ...]) -> dict[str, str]:
 
 
 class AutoPrompt:
-    def __init__(self, team: TeamSpec) -> None:
-        self._team = team
+    def __init__(self, team: TeamSpec, label: Label) -> None:
+        self._team, self._label = team, label
         self.scope = Scope(None, team.manager.window)
         self._span, self._read = Span(-1, (), None), 0
         self._lines: dict[int, str] = {}
@@ -72,17 +73,16 @@ class AutoPrompt:
 
     def _conversation(self, state: State) -> list[str]:
         span = self.scope.span(state)
-        known, turns = self._lines if span.clip == self._span.clip else {}, state.history[self._read :]
+        known, messages = self._lines if span.clip == self._span.clip else {}, state.messages[self._read :]
         if span != self._span:
-            self._span, self._lines, turns = span, {}, self.scope.turns(state, span)
-        self._read = len(state.history)
-        for turn in turns:
-            if turn.said:
-                self._lines[turn.number] = known.get(turn.number) or self._line(turn, span)
+            self._span, self._lines, messages = span, {}, self.scope.messages(state, span)
+        self._read = len(state.messages)
+        for message in messages:
+            self._lines[message.turn] = known.get(message.turn) or self._line(state, message)
         return list(self._lines.values())
 
-    def _line(self, turn: Turn, span: Span) -> str:
-        assert turn.said
-        limit = _USER_CHARS if turn.speaker == USER else _MEMBER_CHARS
-        silence = f"(handed off to {turn.said.handoff})" if turn.said.handoff else "(said nothing)"
-        return labelled(self._team, turn.speaker, clip(shown(turn.said), min(limit, span.clip or limit)) or silence)
+    def _line(self, state: State, message: Message) -> str:
+        limit = _USER_CHARS if message.speaker == USER else _MEMBER_CHARS
+        text = clip(state.shown(message), min(limit, self._span.clip or limit))
+        silence = f"(handed off to {message.handoff})" if message.handoff else "(said nothing)"
+        return self._label(message.speaker, text or silence)

@@ -61,7 +61,7 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
         return Reading(raw)
     with contextlib.suppress(msgspec.MsgspecError, ValueError, RecursionError):
         if (asked := _as_asked(raw)).next in members:  # what a server that honours the schema sends
-            return Reading(asked.next, _brief(asked.why))
+            return Reading(members[members.index(asked.next)], _brief(asked.why))  # the log keeps one string a name
     text, options = without_reasoning(raw, anywhere=True)[-_LONGEST:], (*members, *others)
     if answers := list(_json_answers(text)):
         value, why = answers[-1]
