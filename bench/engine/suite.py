@@ -37,7 +37,7 @@ class Suite:
         self._rounds([("import", side, ("startup.py", side)) for side in self.sides])
 
     def long(self):
-        self._rounds([("long", "moot", ("long_chat.py",))], 5, math.inf)
+        self._rounds([("long", "moot", ("long_chat.py",))], 15, math.inf)  # they differ by more than the sides
 
     def prompt(self):
         self._rounds([self._entry(side, "bytes", 100) for side in self.sides if side in ("moot", *MANAGED)], 1)
