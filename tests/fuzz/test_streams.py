@@ -119,7 +119,7 @@ async def test_deeply_nested_values(depth, field, tmp_path):
 
 
 async def test_a_small_body_that_inflates_hugely_is_refused_within_the_limit(monkeypatch):
-    monkeypatch.setattr("moot.models.client.MAX_REPLY_BYTES", 2**20)
+    monkeypatch.setattr("moot.models.reading.MAX_REPLY_BYTES", 2**20)
     sent = response(gzip.compress(b"x" * 2**25), "application/json", headers=b"Content-Encoding: gzip\r\n")
     await chat_on("openai", [])  # so that imports are not measured
     tracemalloc.start()

@@ -15,7 +15,7 @@ from support.waiting import until
 from moot.core.errors import ModelError
 from moot.core.model_api import Completion
 from moot.core.spec.model import Model
-from moot.models import client, connect, retrying
+from moot.models import connect, reading, retrying
 
 PASSING = [
     *map(Status, (408, 429, 500, 503, 529)),
@@ -173,7 +173,7 @@ async def test_an_unreachable_server_says_what_to_check():
     ids=["body", "line", "event"],
 )
 async def test_an_endless_reply_is_refused(server, kind, start, end):
-    server.script("m", Raw([start + b"x" * 2**20 + end] * (client.MAX_REPLY_BYTES // 2**20 + 2), kind))
+    server.script("m", Raw([start + b"x" * 2**20 + end] * (reading.MAX_REPLY_BYTES // 2**20 + 2), kind))
     with pytest.raises(ModelError, match="too large"):
         await ask(server.model("m", retries=0))
 

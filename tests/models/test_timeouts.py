@@ -65,13 +65,13 @@ class Puppet:
 
 @pytest.fixture
 async def puppet(monkeypatch, tmp_path):
-    made, real = Puppet(), SilenceTimer.keep_alive
+    made, real = Puppet(), SilenceTimer.heard
 
-    def heard(silence):  # time may be skipped only once the client has read what was sent
-        real(silence)
+    def heard(silence, progress):  # time may be skipped only once the client has read what was sent
+        real(silence, progress)
         made.heard += 1
 
-    monkeypatch.setattr(SilenceTimer, "keep_alive", heard)
+    monkeypatch.setattr(SilenceTimer, "heard", heard)
     server = await asyncio.start_server(made.serve, "127.0.0.1", 0)
     made.url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/{tmp_path.name}/v1"
     yield made

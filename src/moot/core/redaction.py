@@ -64,14 +64,14 @@ class Redaction:
 def may_hold_secrets(team: TeamSpec, event: ev.Logged) -> bool:
     """Whether users' code had a hand in it. Models and people are never given a secret to repeat."""
     match event:
+        case ev.ModelCalled() | ev.Said():
+            return event.error is not None
         case ev.Drafted():
             return isinstance(team.roster.get(event.speaker), Function | A2A)
         case ev.Chosen() | ev.Passed():
             return event.fallback or team.manager.has_functions
         case ev.Stopped():
             return event.reason == "error" or team.manager.has_functions
-        case ev.Said() | ev.ModelCalled():
-            return event.error is not None
         case ev.Waiting():
             return event.need == "outcome"
     return isinstance(event, ev.ToolFinished | ev.VariablesSet)

@@ -81,18 +81,16 @@ class Adapter:
         }
         history = [self._message(item) for item in call.request.items]
         # A client for each call, because pydantic-ai's belong to one event loop and have to be closed.
-        async with infer_model(self._model.name) as model, silence.limited():
+        async with infer_model(self._model.name) as model:
             if model.base_url:
                 reply.server = server_of(model.base_url)
-            if not call.stream:
-                return await model_request(model, list(_merged(history)), **extras)
-            async with model_request_stream(model, list(_merged(history)), **extras) as stream:
-                async for event in stream:
-                    if isinstance(event, messages.PartStartEvent) and isinstance(event.part, messages.TextPart):
-                        reply.say(event.part.content)
-                    elif isinstance(event, messages.PartDeltaEvent) and isinstance(event.delta, messages.TextPartDelta):
-                        reply.say(event.delta.content_delta)
-                    silence.progress()
+            with silence:
+                if not call.stream:
+                    return await model_request(model, list(_merged(history)), **extras)
+                async with model_request_stream(model, list(_merged(history)), **extras) as stream:
+                    async for event in stream:
+                        reply.say(_text_of(event))
+                        silence.heard(progress=True)
             response = stream.get()
         if not _said_it_finished(model, response):
             call.stream = False  # a whole body cannot be cut short unnoticed
@@ -132,6 +130,14 @@ class Adapter:
         failure.wait, failure.unexplained = getattr(error, "retry_after", None), unexplained
         failure.status, failure.said = status, printable(said, self._secrets)
         return failure
+
+
+def _text_of(event: messages.ModelResponseStreamEvent) -> str:
+    if isinstance(event, messages.PartStartEvent) and isinstance(event.part, messages.TextPart):
+        return event.part.content
+    if isinstance(event, messages.PartDeltaEvent) and isinstance(event.delta, messages.TextPartDelta):
+        return event.delta.content_delta
+    return ""
 
 
 def _content(item: Item) -> str | list[messages.UserContent]:

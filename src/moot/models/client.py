@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import asyncio
 import io
 import os
-import re
 import socket
-import time
 from importlib import import_module
-from itertools import filterfalse
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -17,24 +13,18 @@ import msgspec
 
 from moot.core.errors import Fault
 from moot.core.spec.model import Model
-from moot.models import network, sessions, sse
+from moot.models import network, sessions
 from moot.models.cut_prompts import was_cut
 from moot.models.endpoint import Endpoint, passwords, printable, server_of
-from moot.models.faults import ADVICE, Failure, Rejection, retry_after, should_retry
+from moot.models.faults import ADVICE, Failure, Rejection
 from moot.models.features import refused_feature
 from moot.models.providers import Provider, as_served_at
+from moot.models.reading import CONNECTION_ERRORS, read
 from moot.models.reply import Call, Reply
 from moot.models.silence_timer import SilenceTimer
-from moot.models.wire import IncompleteReply, Reader, Wire, with_limit
+from moot.models.wire import IncompleteReply, Wire, with_limit
 
-MAX_REPLY_BYTES = 16 * 2**20
-MAX_STREAM_BYTES = 128 * 2**20  # a stream wraps each token in some hundreds of bytes
-MAX_ERROR_BYTES = 2**16
 _ONE_WRITE = 2**20  # aiohttp wants a larger body as a file
-# A stream that brings more events than this a second is read in batches, as waking up costs more than a token does.
-_FAST_STREAM, _BATCH_SECONDS = 100, 0.03
-_PING = re.compile(rb'\{\s*"type":\s*"(ping|keepalive)"')
-_CONNECTION_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)  # TimeoutError is an OSError
 
 
 class Client:
@@ -78,20 +68,22 @@ class Client:
                 reply.accepted = False
                 advice = "Check that base_url leads to a model's API."
                 failure = self._failure("outage", "sent a malformed reply", advice)
-            except _CONNECTION_ERRORS as error:
-                failure = self._timed_out(silence, reply) if silence.deadline.expired else self._unreachable(error)
+            except CONNECTION_ERRORS as error:
+                failure = self._timed_out(silence, reply) if silence.expired else self._unreachable(error)
         raise failure  # out here, so that it carries no context: a server's words may hold the key
 
     async def _exchange(self, wire: Wire, call: Call, reply: Reply, silence: SilenceTimer) -> None:
         reader = wire.reader(reply)
         try:
-            async with silence.limited(), await self._send(wire, call) as response:
-                silence.keep_alive()
-                if self._hangs_up and response.status == 200:
-                    self._hangs_up = "llama" in response.headers.get("server", "")
-                with sessions.ending_with_its_connection(response):
-                    await _read(response, reader, reply, silence, call.stream)
-        except _CONNECTION_ERRORS:
+            with silence:
+                response = await self._send(wire, call)
+                try:
+                    if self._hangs_up and response.status == 200:
+                        self._hangs_up = "llama" in response.headers.get("server", "")
+                    await read(response, reader, reply, silence, call.stream)
+                finally:
+                    response.release()
+        except CONNECTION_ERRORS:
             if not reply.finished:
                 raise
         reader.close()
@@ -182,71 +174,3 @@ def _why_unconnected(error: Exception) -> str | None:
         case aiohttp.ClientConnectorError() | aiohttp.ConnectionTimeoutError() | aiohttp.InvalidURL():
             return "no answer from that address"
     return None
-
-
-async def _read(
-    response: aiohttp.ClientResponse, reader: Reader, reply: Reply, silence: SilenceTimer, stream: bool
-) -> None:
-    reply.should_retry = should_retry(response.headers)
-    if response.status != 200:
-        raise Rejection(response.status, await _error_body(response), retry_after(response.headers))
-    reply.accepted = True
-    kind = response.headers.get("content-type", "")
-    if "event-stream" in kind or (stream and "json" not in kind):
-        # In a task of its own, or each token would wake every coroutine between the chat's loop and this one.
-        await asyncio.create_task(_read_events(response, reader, reply, silence))
-    else:
-        reader.whole(await _read_all(response, silence))
-
-
-async def _read_all(response: aiohttp.ClientResponse, silence: SilenceTimer) -> bytearray:
-    gathered = bytearray()
-    while data := await response.content.readany():
-        gathered += data
-        if len(gathered) > MAX_REPLY_BYTES:
-            raise IncompleteReply("a reply too large to be real")
-        if data.isspace():
-            silence.keep_alive()
-        else:
-            silence.progress()
-    return gathered
-
-
-async def _read_events(response: aiohttp.ClientResponse, reader: Reader, reply: Reply, silence: SilenceTimer) -> None:
-    stream, size, count, began = sse.Events(), 0, 0, time.monotonic()
-    while True:
-        data = await response.content.readany()
-        size += len(data)
-        if size > MAX_STREAM_BYTES or stream.held > MAX_REPLY_BYTES:
-            raise IncompleteReply("a reply too large to be real")
-        events = list(filterfalse(_PING.match, stream.feed(data)))
-        for event in events:
-            reader.event(event)
-        if not data:
-            return
-        if events:
-            silence.progress()
-        else:
-            silence.keep_alive()
-        count += len(events)
-        if events and not reply.finished and count > _FAST_STREAM * (time.monotonic() - began + _BATCH_SECONDS):
-            await _let_gather(response)
-
-
-async def _let_gather(response: aiohttp.ClientResponse) -> None:
-    """Leaves what comes next with the system for a moment."""
-    protocol = response.connection.protocol if response.connection else None
-    if protocol is not None and not response.content.is_eof():
-        protocol.pause_reading()
-        await asyncio.sleep(_BATCH_SECONDS)  # if this is cancelled, the connection is closed
-        protocol.resume_reading()
-
-
-async def _error_body(response: aiohttp.ClientResponse) -> bytes:
-    body = b""
-    try:
-        while len(body) < MAX_ERROR_BYTES and (data := await response.content.readany()):
-            body += data
-    except _CONNECTION_ERRORS:
-        pass  # the status says enough
-    return body

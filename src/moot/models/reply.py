@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct
 
 from moot.core.model_api import CallDetails, Completion, Item, Private, Request, ToolCall
 from moot.models.prices import Tokens
@@ -18,8 +19,7 @@ _CUT_OFF = frozenset(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Media:
+class Media(Struct, frozen=True):
     """An image or a PDF, and the words that go before it."""
 
     caption: str
@@ -49,8 +49,7 @@ class WithMedia(Item):
     media: Sequence[Media] = ()
 
 
-@dataclass(slots=True)
-class Call:
+class Call(Struct):
     """What lasts from one attempt to the next."""
 
     request: Request
@@ -62,11 +61,10 @@ class Call:
     media: bool = False  # some of its items are `WithMedia`
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct):
     show: Callable[[str], None] | None
-    parts: list[str] = field(default_factory=list)
-    calls: list[ToolCall] = field(default_factory=list)
+    parts: list[str] = []
+    calls: list[ToolCall] = []
     private: dict[str, Any] | None = None  # by protocol
     tokens: Tokens | None = None
     finished: bool = False
@@ -93,7 +91,8 @@ class Reply:
     def finish(self, *reasons: object) -> None:
         """The server says that the reply has ended, and why."""
         self.finished = True
-        self.truncated |= any(str(reason).lower() in _CUT_OFF for reason in reasons)
+        for reason in reasons:
+            self.truncated |= str(reason).lower() in _CUT_OFF
 
     def completion(self, author: str) -> Completion:
         text = "".join(self.parts)

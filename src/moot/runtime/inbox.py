@@ -9,13 +9,14 @@ from moot.core.decide.accept import accept
 from moot.core.errors import InputError, StoreError
 from moot.core.log.inputs import Cancel, Input, Say
 from moot.runtime.journal import Journal
+from moot.timers import Deadline
 
 
 class Inbox:
     def __init__(self) -> None:
         self.mail: dict[int, Input] = {}
         self.seen = 0
-        self.step: asyncio.Timeout | None = None  # the scope of the call in flight
+        self.step: Deadline | None = None  # the scope of the call in flight
         self.news = asyncio.Event()  # set when mail comes
         self._journal: Journal | None = None
         self._loop = asyncio.get_running_loop()
@@ -51,12 +52,13 @@ class Inbox:
             self.seen = max([self.seen, *found])
             if self.mail:
                 self.news.set()
-            if self.step and not self.step.expired() and self.urgent:
-                self.step.reschedule(self._loop.time())
+            if self.step and self.urgent:
+                self.step.expire()
 
     @property
     def urgent(self) -> bool:
-        return self.cancels or any(isinstance(sent, Say) and sent.interrupt for sent in self.mail.values())
+        mail = self.mail.values()
+        return bool(mail) and (self.cancels or any(isinstance(sent, Say) and sent.interrupt for sent in mail))
 
     @property
     def cancels(self) -> bool:

@@ -35,6 +35,8 @@ from moot.runtime.secrets import redaction_for
 from moot.stores import Claim, Shown, Store, Summary
 from moot.stores.replies import forget_ended
 
+_RESTS = frozenset({ev.Stopped, ev.Waiting, ev.Paused})
+_DURABLE = frozenset({ev.ToolStarted, ev.Dispatched})
 _DRIFT = 1.0  # seconds by which the log's account of the time may be off, as a function's turn logs no call
 
 
@@ -92,7 +94,7 @@ class Journal:
         """Every event of a running chat comes through here. Raises InputError, recording none, for a bad value."""
         for event in events:
             check_event(event)
-        if any(_needs_the_time(event) for event in events):
+        if any(map(_needs_the_time, events)):
             self.tick()
         for event in events:
             if _ends_a_turn(event) and abs(self.seconds - self.state.seconds - self.state.unnoted) > _DRIFT:
@@ -111,6 +113,8 @@ class Journal:
     def _completed(self, event: ev.Logged) -> ev.Logged:
         """With what is known only as it is logged."""
         match event:
+            case ev.ModelCalled() | ev.Chosen() | ev.Drafted():  # most of a log
+                pass
             case ev.Said(at=None) | ev.Approved() | ev.Refused() | ev.Reviewed():
                 return replace(event, at=time.time())
             case ev.Finished(said=ev.Said() as said):
@@ -141,10 +145,11 @@ class Journal:
             if not events and not taken:
                 return
             summary = Summary.of(self.state, time.time())
-            durable = any(isinstance(event, ev.ToolStarted | ev.Dispatched) for event in events)
+            durable = not _DURABLE.isdisjoint(map(type, events))
             await self.claim.append(self.state.length - len(events), events, summary, taken, durable)
             del self._pending[: len(events)], self.taken[: len(taken)]
-            forget_ended(self._shown, events)
+            if self._shown:
+                forget_ended(self._shown, events)
         if self.listener:
             for event in events:
                 self.listener.hear(event)
@@ -161,13 +166,11 @@ class Journal:
 
 
 def _ends_a_turn(event: ev.Logged) -> bool:
-    return isinstance(event, ev.Finished) or (isinstance(event, ev.Said) and not event.turn_id)
+    return type(event) is ev.Finished or (type(event) is ev.Said and not event.turn_id)
 
 
 def _needs_the_time(event: ev.Logged) -> bool:
-    return isinstance(event, ev.Stopped | ev.Waiting | ev.Paused) or (
-        isinstance(event, ev.Grouped) and event.timeout is not None
-    )
+    return type(event) in _RESTS or (type(event) is ev.Grouped and event.timeout is not None)
 
 
 class TurnContext:

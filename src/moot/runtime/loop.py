@@ -29,6 +29,7 @@ from moot.runtime.resources import Resources
 from moot.runtime.turn_tasks import TurnTasks
 from moot.stores import Claim, Store
 from moot.stores.states import state_of
+from moot.timers import Deadline
 from moot.tools.chat_sessions import session_for
 
 _PATIENCE = 1.0  # seconds to wait for another claim to end
@@ -84,7 +85,7 @@ class _Run:
         self.journal, self.released = journal, False
         self._resources, self._inbox, self._operation = resources, inbox, operation
         self._performed, self._given = itertools.count(), given
-        self._context, self._turns = TurnContext(journal), TurnTasks(journal, self._take_turn, inbox.news)
+        self._context, self._turns = TurnContext(journal), TurnTasks(journal, self._take_turn, inbox)
         self._failure: BaseException | None = None  # the first of a turn that ran beside others
         self._store, self._known_stop = store, journal.state.stop
         dry = journal.state.started.dry_run
@@ -202,7 +203,7 @@ class _Run:
             return
         await self.journal.commit()
         if isinstance(step, RunTurns):
-            await self._turns.run(step.until)
+            await self._turns.run(step)
             return
         state = context.state
         free = isinstance(step, Check) or (state.turn and state.turn.interrupted) or state.branches
@@ -215,12 +216,12 @@ class _Run:
             await (self._perform(context, step) if context.turn_id else self._perform_unless_urgent(step))
 
     async def _perform_unless_urgent(self, step: Effect) -> None:
-        scope = self._inbox.step = asyncio.timeout(None)
+        scope = self._inbox.step = Deadline()
         try:
-            async with scope:
+            with scope:
                 await self._perform(self._context, step)
         except TimeoutError:
-            if not scope.expired():
+            if not scope.expired:
                 raise
         finally:
             self._inbox.step = None

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from moot.calling import home
+from moot.core.decide.steps import RunTurns
 from moot.core.log import events as ev
+from moot.runtime.inbox import Inbox
 from moot.runtime.journal import Journal, TurnContext
 
 
@@ -19,39 +22,60 @@ class _Running(NamedTuple):
 
 
 class TurnTasks:
-    def __init__(self, journal: Journal, take_turn: Callable[[TurnContext], Awaitable[None]], news: asyncio.Event):
-        self._journal, self._take_turn, self._news = journal, take_turn, news
+    def __init__(self, journal: Journal, take_turn: Callable[[TurnContext], Awaitable[None]], inbox: Inbox) -> None:
+        self._journal, self._take_turn, self._inbox = journal, take_turn, inbox
         self._running: dict[int, _Running] = {}
 
-    async def run(self, until: float | None) -> None:
-        """Sets going the turns that can move, and returns when one rests, mail comes, or the time is up."""
+    async def run(self, step: RunTurns) -> None:
+        """Sets going the turns that can move, and returns when they rest, mail comes, or the time is up."""
         self._reap()
         self._recall_interrupted()
-        journal = self._journal
+        journal, queue = self._journal, deque[int]()
         for turn_id, branch in journal.state.branches.items():
-            # A turn that is being dropped needs no place, or those ahead of it could keep the group from closing.
-            has_room = len(self._running) < journal.team.manager.max_parallel or branch.state.open.interrupted
-            if has_room and branch.can_move and turn_id not in self._running:
-                context = TurnContext(journal, turn_id)
-                task = asyncio.create_task(self._run(context))
-                task.add_done_callback(lambda _: self._news.set())
-                self._running[turn_id] = _Running(task, context, branch.state.open.interrupted)
+            if not branch.can_move or turn_id in self._running:
+                continue
+            if branch.state.open.interrupted:  # it needs no place, or those ahead could keep the group from closing
+                self._start(turn_id)
+            else:
+                queue.append(turn_id)
+        while queue or self._running:
+            while queue and len(self._running) < journal.team.manager.max_parallel:
+                self._start(queue.popleft())
+            is_late = await self._news(step.until)
+            if self._reap() or is_late or step.one_is_enough or self._inbox.mail:
+                return
+            await journal.commit()
+
+    async def _news(self, until: float | None) -> bool:
+        """Waits for mail or the end of a task. True if the time is up."""
+        journal, news = self._journal, self._inbox.news
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(None if until is None else until - journal.seconds):
-                await self._news.wait()
-        if until is not None and journal.seconds >= until:
+                await news.wait()
+        news.clear()
+        if is_late := until is not None and journal.seconds >= until:
             journal.tick()
-        self._reap()
+        return is_late
+
+    def _start(self, turn_id: int) -> None:
+        context = TurnContext(self._journal, turn_id)
+        task = asyncio.create_task(self._run(context))
+        task.add_done_callback(lambda _: self._inbox.news.set())
+        self._running[turn_id] = _Running(task, context, context.state.open.interrupted)
 
     async def _run(self, context: TurnContext) -> None:
         home.set(None)  # on the one thread that called `run_sync`, sync code would run in a queue
         await self._take_turn(context)
 
-    def _reap(self) -> None:
-        """A turn's own failure is in the log. What is raised here is the store's."""
+    def _reap(self) -> bool:
+        """True if a task ended before its turn came to rest. A turn's failure is in the log; the store's is raised."""
+        broke_off = False
         for turn_id in [turn_id for turn_id, running in self._running.items() if running.task.done()]:
             if not (task := self._running.pop(turn_id).task).cancelled():
                 task.result()
+            branch = self._journal.state.branches.get(turn_id)
+            broke_off |= branch is not None and branch.can_move
+        return broke_off
 
     def _recall_interrupted(self) -> None:
         """A model's call is cut off. A tool that has started is left to finish, so that its result is recorded."""

@@ -81,11 +81,12 @@ class EventStream(Response):
         # If the store is away or the chat is gone, the stream ends, and the listener's next request is told why.
         with contextlib.suppress(MootError):
             deadline = Deadline()
-            async with contextlib.aclosing(self._chunks), deadline:
-                async for chunk in self._chunks:
-                    deadline.set(PATIENCE)
-                    await send({"type": "http.response.body", "body": chunk, "more_body": True})
-                    deadline.clear()
+            async with contextlib.aclosing(self._chunks):
+                with deadline:
+                    async for chunk in self._chunks:
+                        deadline.set(deadline.loop.time() + PATIENCE)
+                        await send({"type": "http.response.body", "body": chunk, "more_body": True})
+                        deadline.clear()
             return True
         return False
 

@@ -58,25 +58,25 @@ class Summary(Struct, frozen=True):
 
     @classmethod
     def of(cls, state: State, now: float) -> Summary:
-        priced = all(usage.usd is not None for usage in state.usage.values())
+        started, waits = state.started, state.waits
         return cls(
-            state.started.id,
-            state.started.team,
+            started.id,
+            started.team,
             status_of(state),
             state.stop.reason if state.stop else None,
             state.messages[0].text[:200],
             state.turns,
             state.tokens,
-            state.usd if priced else None,
-            state.started.at,
+            state.usd if state.is_priced else None,
+            started.at,
             now,
-            state.started.origin,
-            now + state.started.max_wait if state.waiting and state.started.max_wait else None,
-            state.started.dry_run,
-            state.started.forked_from[0] if state.started.forked_from else None,
-            state.started.path,
-            state.started.owner,
-            tuple(dict.fromkeys(wait.on for wait in state.waits)),
+            started.origin,
+            now + started.max_wait if state.waiting and started.max_wait else None,
+            started.dry_run,
+            started.forked_from[0] if started.forked_from else None,
+            started.path,
+            started.owner,
+            tuple(dict.fromkeys(wait.on for wait in waits)) if waits else (),
         )
 
 

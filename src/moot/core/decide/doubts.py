@@ -15,6 +15,8 @@ def raised(team: TeamSpec, state: State, agent: Agent, text: str) -> ev.Doubted 
     """The question that a reply with no plain handoff, or no plain vote, calls for."""
     if among := state.open.among:
         return votes.question(agent.name, among)
+    if not (team.manager.stop_words or agent.exits):
+        return None
     binding = team.manager.stop_words_of(agent)
     if stop_words.given(text, binding, team.speakers):
         return None

@@ -80,7 +80,9 @@ def _while_several_are_open(team: TeamSpec, state: State) -> Step:
             return ready[0][1]
     if moving:
         deadlines = (group.until for group in state.groups.values())
-        return RunTurns(min((until for until in deadlines if until and until > state.seconds), default=None))
+        until = min((until for until in deadlines if until and until > state.seconds), default=None)
+        may_end_early = any(group.terms.wait is not None or group.terms.early for group in state.groups.values())
+        return RunTurns(until, one_is_enough=team.manager.overlaps or may_end_early)
     if waiting:
         return Record([ev.Paused()])
     stops = [branch.state.stop for branch in branches if branch.state.stop and not branch.finished]

@@ -29,7 +29,7 @@ def novelty(state: State) -> Novelty:
     """Each message is read once, when a decision first needs it, so that only to load a chat costs nothing."""
     since = state.since_user
     while since.novelty.read < since.turns:
-        since.novelty = _read_next(state, since.novelty)
+        _read_next(state, since.novelty)
     return since.novelty
 
 
@@ -48,22 +48,20 @@ def message_of(state: State, number: int) -> Message:
     return state.messages[number - state.since_user.turns - 1]
 
 
-def _read_next(state: State, so_far: Novelty) -> Novelty:
-    _, phrases, latest, run, recovered, cued = so_far
-    number = so_far.read + 1
+def _read_next(state: State, seen: Novelty) -> None:
+    number = seen.read = seen.read + 1
     message = message_of(state, number)
     words = words_of(sample(_content(message)))
-    phrases, new, count = phrases.adding(words)
+    new, count = seen.phrases.add(words)
     judged: Judged | None = Judged(number, message.speaker)
     if len(new) < max(_FEW, _FRESH * count) or any(use.error for use in message.tool_calls):
-        judged = _look_closer(state, number, latest, set(words), new, count)
+        judged = _look_closer(state, number, seen.latest, set(words), new, count)
     if judged:
-        latest, run = (*latest[1 - WINDOW :], judged), 0 if judged.repeats else run + 1
+        seen.latest, seen.fresh_run = (*seen.latest[1 - WINDOW :], judged), 0 if judged.repeats else seen.fresh_run + 1
     if _had_cue(message):
-        cued, run = cued or number, 0
-    if run >= _RECOVERY:
-        recovered, cued = number, 0
-    return Novelty(number, phrases, latest, run, recovered, cued)
+        seen.cued, seen.fresh_run = seen.cued or number, 0
+    if seen.fresh_run >= _RECOVERY:
+        seen.recovered, seen.cued = number, 0
 
 
 def _content(message: Message) -> str:

@@ -18,6 +18,8 @@ from moot.core.spec.team import TeamSpec
 
 def absent(team: TeamSpec, state: State) -> dict[str, str]:
     """Each member who may not be chosen at all -> why."""
+    if not (team.standing_by or state.present):
+        return {}
     standing_by = {name: "standby: has not joined" for name in team.standing_by if name not in state.present}
     return standing_by | {name: "left the chat" for name, here in state.present.items() if not here}
 
@@ -34,11 +36,13 @@ def _with(team: TeamSpec, added: Sequence[Agent]) -> TeamSpec:
 
 
 def changes(team: TeamSpec, state: State, join: Sequence[str], leave: Sequence[str], by: str) -> list[ev.Logged]:
+    if not (join or leave):
+        return []
     for name in (*join, *leave):
         if name not in team.roster:
             fix = "; to add a new agent, give it instructions" * (name in join and by == USER)
             raise InputError(f"'{name}' is no member; {suggest(name, team.names)}{fix}")
-    away = absent(team, state) if join or leave else {}
+    away = absent(team, state)
     joined = [ev.Joined(name, by) for name in join if name in away]
     return [*joined, *(ev.Left(name, by) for name in leave if name not in away or name in join)]
 

@@ -34,9 +34,10 @@ class RunTools(Struct, frozen=True):
 
 
 class RunTurns(Struct, frozen=True):
-    """Let the turns with a `turn_id` go on, until one comes to rest or the chat has run for `until` seconds."""
+    """Let the turns with a `turn_id` go on, until they come to rest or the chat has run for `until` seconds."""
 
     until: float | None = None
+    one_is_enough: bool = False  # there may be something to decide as soon as any of them does
 
 
 class Fail(Struct, frozen=True):

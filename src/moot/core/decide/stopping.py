@@ -16,7 +16,7 @@ from moot.core.text import stop_words, words
 
 def content_stop(team: TeamSpec, state: State) -> Record | Check | None:
     rules, leaves, checked = team.manager.stop_rules, team.manager.stop_leaves, state.choosing.checked
-    if state.since_user.reopened and not state.since_user.turns:
+    if not rules or (state.since_user.reopened and not state.since_user.turns):
         return None
     if checked is None:
         for rule in rules:
@@ -58,13 +58,11 @@ def _unevaluated(team: TeamSpec, state: State) -> tuple[str, ...]:
 
 
 def over_budget(team: TeamSpec, state: State, least: Usage | None = None) -> ev.Stopped | None:
-    """The stop for a budget that is used up, or that a call which costs at `least` this much would break.
-
-    The whole chat's budget is named before a message's, as another message would not help.
-    """
-    budgets = (rule for rule in team.manager.stop_rules if isinstance(rule, stop_rules.Budget))
-    stops = filter(None, (_spent(rule, state) or _too_dear(rule, state, least) for rule in budgets))
-    return min(stops, key=lambda stop: stop.per == "message", default=None)
+    """The stop for a budget that is used up, or that a call which costs at `least` this much would break."""
+    for rule in team.manager.budgets:
+        if stop := _spent(rule, state) or _too_dear(rule, state, least):
+            return stop
+    return None
 
 
 def _too_dear(rule: stop_rules.Budget, state: State, least: Usage | None) -> ev.Stopped | None:

@@ -20,7 +20,8 @@ def answer_in(team: TeamSpec, speaker: str, text: str, substance: str) -> bool |
     """A message's `Said.answer`: False, True for all of its text, or the part that answers."""
     if speaker == USER or team.manager.answer not in (None, speaker):
         return False
-    answer = stop_words.without(substance, team.manager.stop_words, team.speakers)
+    words = team.manager.stop_words
+    answer = stop_words.without(substance, words, team.speakers) if words else substance
     if not answer:
         return False
     return True if answer == text else answer

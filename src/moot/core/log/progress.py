@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from moot.core.log import events as ev
 from moot.core.model_api import Usage
 from moot.core.text.phrases import Phrases
 
 
-@dataclass(slots=True)
-class Choosing:
+class Choosing(Struct):
     """How far the manager has come since the last message."""
 
     checked: ev.Checked | None = None
@@ -20,7 +20,7 @@ class Choosing:
     raw: tuple[str, ...] = ()
     retries: int = 0
     seconds: float = 0.0
-    usage: Usage = field(default_factory=Usage)
+    usage: Usage = Usage()
 
     def apply(self, event: ev.Passed | ev.Misread | ev.Checked) -> None:
         match event:
@@ -46,11 +46,11 @@ class Judged(NamedTuple):
     empty: bool = False  # it has not even a new word
 
 
-class Novelty(NamedTuple):
+class Novelty(Struct):
     """What the first `read` turns since the user wrote have added."""
 
     read: int = 0
-    phrases: Phrases = Phrases()
+    phrases: Phrases = field(default_factory=Phrases)
     latest: tuple[Judged, ...] = ()  # the last few that were either fresh or stale
     fresh_run: int = 0  # how many fresh ones end them
     recovered: int = 0  # the number of the last turn to end a long run of fresh ones
@@ -63,22 +63,20 @@ class Spent(NamedTuple):
     seconds: float = 0.0
 
 
-@dataclass(slots=True)
-class SinceUser:
+class SinceUser(Struct):
     """What has happened since a person last set the chat going."""
 
     turns: int = 0
-    before: Spent = field(default=Spent())  # what the chat had spent by then
+    before: Spent = Spent()  # what the chat had spent by then
     answered: bool = False  # whether any of those turns had text
     reopened: bool = False  # after a stop by a condition, which may well still hold
     held: frozenset[int] = frozenset()
     idle: tuple[str, ...] = ()  # speakers of the run of idle messages that ends the transcript
     redirected: int = 0  # how many of those turns came before the latest redirect, if there was one
-    novelty: Novelty = field(default=Novelty(), compare=False)  # a cache of what follows from those turns' messages
+    novelty: Novelty = field(default_factory=Novelty)  # a cache of what follows from those turns' messages
 
 
-@dataclass(frozen=True, slots=True)
-class Question:
+class Question(Struct, frozen=True):
     """What members have done about the user's latest question."""
 
     answer: ev.Said | None = None

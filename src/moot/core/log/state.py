@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,7 +18,7 @@ from moot.core.attachments import with_names
 from moot.core.log import events as ev
 from moot.core.log.messages import Message
 from moot.core.log.plan import Plan, StepState
-from moot.core.log.progress import Choosing, Done, Question, SinceUser, Spent
+from moot.core.log.progress import Choosing, Done, Novelty, Question, SinceUser, Spent
 from moot.core.log.turn import Closed, InRound, Round, Turn
 from moot.core.model_api import Usage
 from moot.core.names import END, TRANSFER, USER
@@ -27,6 +26,7 @@ from moot.core.names import END, TRANSFER, USER
 _ANSWERS = (
     ev.Said | ev.Chosen | ev.Approved | ev.ToolFinished | ev.Relayed | ev.Abandoned | ev.Interrupted | ev.Finished
 )
+_GROWING = frozenset({list, dict, set})
 _CODE_FAILED = re.compile(r"exitcode: -?[1-9]")  # as an executor reports it
 BY_CONDITION = ("when", "function", "cut_short", "no_answer")  # the last two may stand in for the first two
 
@@ -115,6 +115,7 @@ class State:
         self.usage: dict[str | None, Usage] = {}  # None is the manager
         self.tokens = 0
         self.usd = 0.0  # of the calls whose price is known
+        self.is_priced = True  # whether that is all of them
         self.seconds = 0.0
         self.unnoted = 0.0  # the seconds of the calls that have been made, one at a time, since `seconds` was noted
         self.cleared: dict[str | None, int] = {}
@@ -126,9 +127,9 @@ class State:
 
     def copy(self) -> State:
         """One that goes on by itself, without the open turns. The others are shared, as nothing changes them."""
-        twin = copy(self)
-        vars(twin).update({name: one.copy() for name, one in vars(self).items() if type(one) in (list, dict, set)})
-        twin.choosing, twin.since_user = copy(self.choosing), copy(self.since_user)
+        twin = State.__new__(State)
+        twin.__dict__ = {name: one.copy() if type(one) in _GROWING else one for name, one in vars(self).items()}
+        twin.choosing, twin.since_user = replace(self.choosing), replace(self.since_user, novelty=Novelty())
         twin.variables, twin.present = self.variables, self.present  # which are replaced when they change
         twin.turn, twin.branches, twin.groups = None, {}, {}
         return twin
@@ -149,8 +150,9 @@ class State:
     @property
     def waits(self) -> list[ev.Waiting]:
         """Every open wait, in the order in which their turns opened."""
-        states = [branch.state for branch in self.branches.values()] or [self]
-        return [state.waiting for state in states if state.waiting]
+        if self.branches:
+            return [branch.state.waiting for branch in self.branches.values() if branch.state.waiting]
+        return [self.waiting] if self.waiting else []
 
     @property
     def ended_question(self) -> Question:
@@ -393,6 +395,7 @@ class State:
         self.usage[event.member] = before + usage if before else usage
         self.tokens += usage.tokens
         self.usd += usage.usd or 0.0
+        self.is_priced &= usage.usd is not None
         if event.member is None:
             self.choosing.usage += usage
             self.choosing.seconds += event.seconds

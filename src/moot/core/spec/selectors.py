@@ -59,8 +59,9 @@ class Decision:
     set: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        vote = Vote(**self.vote) if isinstance(self.vote, Mapping) else self.vote
-        freeze(self, together=names(self.together), join=names(self.join), leave=names(self.leave), vote=vote)
+        if (self.together, self.join, self.leave, self.vote) != ((), (), (), None):
+            vote = Vote(**self.vote) if isinstance(self.vote, Mapping) else self.vote
+            freeze(self, together=names(self.together), join=names(self.join), leave=names(self.leave), vote=vote)
 
 
 @dataclass(frozen=True)

@@ -127,13 +127,19 @@ class Manager:
         return tuple(rule for _, rule in rules.leaves(self.stop_rules))
 
     @cached_property
+    def budgets(self) -> tuple[rules.Budget, ...]:
+        """Those that are no part of an `all`. The whole chat's come first, as another message would not help."""
+        budgets = (rule for rule in self.stop_rules if isinstance(rule, rules.Budget))
+        return tuple(sorted(budgets, key=lambda rule: rule.per == "message"))
+
+    @cached_property
     def stop_words(self) -> tuple[str, ...]:
         return tuple(word for rule in self.stop_leaves if isinstance(rule, rules.Says) for word in rule.words)
 
     def stop_words_of(self, member: Member) -> tuple[str, ...]:
         """Those that count when this member gives them."""
-        says = (rule for rule in self.stop_leaves if isinstance(rule, rules.Says))
-        return tuple(word for rule in says if rule.binds(member.name, member) for word in rule.words)
+        says = [rule for rule in self.stop_leaves if isinstance(rule, rules.Says) and rule.binds(member.name, member)]
+        return tuple(word for rule in says for word in rule.words)
 
     @cached_property
     def timed(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import string
-from typing import NamedTuple
 from zlib import crc32
 
 from moot.core.text.words import UNSPACED
@@ -35,21 +34,22 @@ def _spaced(run: re.Match[str]) -> str:
     return "".join(char if ord(char) % (2 if char >= "\u3400" else 4) else f"{char} " for char in run[0])
 
 
-class Phrases(NamedTuple):
+class Phrases:
     """A Bloom filter, which starts afresh once it is full."""
 
-    bits: bytes = bytes(_BYTES)
-    held: int = 0
+    _bits = bytearray()
+    _room = 0
 
-    def adding(self, words: list[bytes]) -> tuple[Phrases, list[bytes], int]:
-        """The filter with these words' phrases, the middle word of each new one, and how many phrases there are."""
-        known = self if self.held < _CAPACITY else Phrases()
-        middles = words[1:]
+    def add(self, words: list[bytes]) -> tuple[list[bytes], int]:
+        """Takes in these words' phrases. It gives the middle word of each new one, and how many phrases there are."""
+        if self._room <= 0:
+            self._bits, self._room = bytearray(_BYTES), _CAPACITY
+        bits, middles, new = self._bits, words[1:], []
         phrases = dict(zip(map(crc32, words[2:], map(crc32, middles, map(crc32, words))), middles, strict=False))
-        bits, new = bytearray(known.bits), []
         for phrase, middle in phrases.items():
             at, mask = phrase % _BYTES, _BITS[phrase // _BYTES % len(_BITS)]
             if bits[at] & mask != mask:
                 bits[at] |= mask
                 new.append(middle)
-        return Phrases(bytes(bits), known.held + len(new)), new, len(phrases)
+        self._room -= len(new)
+        return new, len(phrases)

@@ -34,7 +34,9 @@ class Wire:
         self._key = f"chat {model.label}"
 
     def body(self, call: Call) -> bytes:
-        fields = wire.with_limit(self._fields, "max_completion_tokens" if "max_tokens" in call.without else "")
+        fields = self._fields.copy()
+        if "max_tokens" in call.without:
+            fields = wire.with_limit(fields, "max_completion_tokens")
         if tools := call.request.tools:
             fields["tools"] = [{"type": "function", "function": msgspec.structs.asdict(tool)} for tool in tools]
         else:

@@ -50,13 +50,16 @@ async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False)
                 has_stopped = now.reason is not None
 
 
-class _Notices:
+class _Notices(Timer):
     """What the store tells, from any thread."""
 
     def __init__(self) -> None:
+        super().__init__()
         self._items: deque[Shown | int] = deque()
-        self._loop, self._thread, self._some = asyncio.get_running_loop(), threading.get_ident(), asyncio.Event()
-        self._quiet = Timer(self._some.set)
+        self._thread, self._some = threading.get_ident(), asyncio.Event()
+
+    def expire(self) -> None:
+        self._some.set()
 
     def hear(self, item: Shown | int) -> None:
         if len(self._items) < BACKLOG:
@@ -65,12 +68,12 @@ class _Notices:
             self._some.set()
         else:
             with contextlib.suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._some.set)
+                self.loop.call_soon_threadsafe(self._some.set)
 
     async def take(self) -> list[Shown | int]:
-        self._quiet.set(QUIET)
+        self.set(self.loop.time() + QUIET)
         await self._some.wait()
-        self._quiet.clear()
+        self.clear()
         self._some.clear()
         return [self._items.popleft() for _ in range(len(self._items))]
 
