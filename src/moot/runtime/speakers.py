@@ -66,6 +66,7 @@ class AgentSpeaker:
     def __init__(self, agent: Agent, services: Services) -> None:
         self._agent, self._services = agent, services
         self._session: AgentSession | None = None
+        self._has_servers = any(isinstance(source, MCP) for source in agent.tools)
 
     async def speak(self, run: TurnContext, ahead: EarlyCall | None = None) -> list[ev.Logged]:
         return await (await self.session()).speak(run, ahead)
@@ -77,7 +78,7 @@ class AgentSpeaker:
     async def session(self) -> AgentSession:
         """An MCP server can change its tools, so they are looked up again before each reply."""
         agent, services, session = self._agent, self._services, self._session
-        if session and not any(isinstance(source, MCP) for source in agent.tools):
+        if session and not self._has_servers:
             return session
         try:
             tools = await services.resources.tools(agent)

@@ -30,7 +30,7 @@ async def consult(run: RunContext, step: Consult, entry: Auto, model: ChatModel,
     def passing(why: str, *raw: str) -> list[ev.Logged]:
         return conclude(team, state, step.entry, Choice(None, why, raw=raw), fallback=True)
 
-    others = other_answers(team, tuple(team.manager.may(entry)) if state.since_user.answered else ())
+    others = other_answers(team.names, tuple(team.manager.may(entry)) if state.since_user.answered else ())
     several = TOGETHER in (entry.may or ())
     try:
         if prompt.summarizer.is_due(run, prompt.scope):

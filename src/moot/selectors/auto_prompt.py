@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from moot.core.log.messages import Message
@@ -32,9 +33,10 @@ _MEANINGS = {
 }
 
 
-def other_answers(team: TeamSpec, may: tuple[str, ...]) -> dict[str, str]:
+@lru_cache(maxsize=256)
+def other_answers(names: tuple[str, ...], may: tuple[str, ...]) -> Mapping[str, str]:
     """Each answer that is no member -> its meaning. A member who has such a name keeps it."""
-    taken = {name.lower() for name in team.names} - {USER}
+    taken = {name.lower() for name in names} - {USER}
     return {f"answer_{word}" if word in taken else word: word for word in (*may, "unsure")}
 
 

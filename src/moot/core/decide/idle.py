@@ -34,14 +34,15 @@ def adds_nothing(state: State, said: str, text: str, data: object) -> bool:
     own = [message for message in recent if message.speaker == turn.speaker][-_LOOK_BACK:]
     if data is not None and all(message.data != data for message in own):
         return False
-    done = {gist(use) for message in own for use in message.tool_calls}
-    handoff_only = not text and any(result.handoff for one in turn.rounds for result in one.results.values())
-    if any(gist(use) not in done and (handoff_only or not use.error) for use in turn.tool_uses()):
-        return False
+    if uses := turn.tool_uses():
+        done = {gist(use) for message in own for use in message.tool_calls}
+        handoff_only = not text and any(result.handoff for result in turn.results)
+        if any(gist(use) not in done and (handoff_only or not use.error) for use in uses):
+            return False
     if not text:
         return True
     others = recent[-2:] if len(text) >= _PARROT_CHARS else []
-    return _repeats(said, [message.text for message in (*own, *others)])
+    return _repeats(said, [message.text for message in own + others])
 
 
 def gist(use: ToolUse) -> tuple[str, ...]:

@@ -194,10 +194,9 @@ def _close(team: TeamSpec, state: State, member: Member, latest: Round) -> list[
 
 def _doubt(team: TeamSpec, state: State, member: Member, text: str) -> ev.Doubted | None:
     """Only an agent can be asked, once a turn, and only while the budget lasts."""
-    if not isinstance(member, Agent) or any(one.doubted for one in state.open.rounds):
+    if not (isinstance(member, Agent) and (doubt := doubts.raised(team, state, member, text))):
         return None
-    doubt = doubts.raised(team, state, member, text)
-    return doubt if doubt and not over_budget(team, state) else None
+    return None if any(one.doubted for one in state.open.rounds) or over_budget(team, state) else doubt
 
 
 def message(
@@ -213,18 +212,14 @@ def message(
 ) -> ev.Said:
     """The message that ends the open turn. `cause` is why the turn did not finish, if it did not."""
     turn, substance = state.open, text if shown is None else shown
-    shared = [
-        f"(called {call.name} with {one.edited(call).arguments} and got: {result.shown or result.result})"
-        for one in turn.rounds
-        for call in one.draft.tool_calls
-        if (result := one.results.get(call.id)) and result.shared
-    ]
-    files = _files_for_all(team, turn)
+    results, last = turn.results, turn.rounds[-1] if turn.rounds else None
+    shared = _shared_calls(turn) if results else []
+    files = _files_for_all(team, turn) if results or (last and last.draft.files) else ()
     visible = "\n".join([*shared, substance]).rstrip() if shared else substance
     if cause:  # the note stands first, as the text may break off inside a code block
         brief = cause.partition(" (")[0]  # an error that it quotes is for the operator
         visible = f"(unfinished, as {brief})\n{visible}".rstrip()
-    clarified = turn.rounds[-1].clarified if turn.rounds else None
+    clarified = last.clarified if last else None
     return ev.Said(
         turn.number,
         turn.speaker,
@@ -237,11 +232,20 @@ def message(
         error=error,
         truncated=cause is not None,
         cause=cause,
-        trimmed=any(one.draft.trimmed for one in turn.rounds) or any(result.handle for result in turn.results),
+        trimmed=any(one.draft.trimmed for one in turn.rounds) or any(result.handle for result in results),
         stop_word=clarified.stop_word if clarified else None,
         vote=None if cause else (clarified and clarified.vote) or votes.pick_in(turn.among, substance, data),
         files=files,
     )
+
+
+def _shared_calls(turn: Turn) -> list[str]:
+    return [
+        f"(called {call.name} with {one.edited(call).arguments} and got: {result.shown or result.result})"
+        for one in turn.rounds
+        for call in one.draft.tool_calls
+        if (result := one.results.get(call.id)) and result.shared
+    ]
 
 
 def _files_for_all(team: TeamSpec, turn: Turn) -> tuple[Attachment, ...]:

@@ -111,7 +111,9 @@ class View:
         if visible != self._visible or len(state.messages) < self._read or system is not self._system:
             self._start_again(state, visible, system)
         for message in state.messages[self._read :]:
-            self._add_turn(state, message)
+            if message.turn in state.abandoned:
+                self._add_abandoned(self._closed, state, message.turn)
+            self._add(state, message)
         self._read = len(state.messages)
 
     def _start_again(self, state: State, visible: Visible, system: Item) -> None:
@@ -121,11 +123,6 @@ class View:
             self._add(state, state.messages[number])
         if visible.summary:
             self._closed.heard.append(self._label(self._team.manager.name, summary_prompt.shown(visible.summary)))
-
-    def _add_turn(self, state: State, message: Message) -> None:
-        if message.turn in state.abandoned:
-            self._add_abandoned(self._closed, state, message.turn)
-        self._add(state, message)
 
     def _add(self, state: State, message: Message) -> None:
         to = self._closed
@@ -137,10 +134,12 @@ class View:
                 self._say(to, message.turn, message.text, draft)
             self._end_own(to)
         elif self.scope.shows(message) and (text := self.scope.text(state, self._visible, message)):
-            files = self._visible.files(message.turn, message.files)
-            to.heard.append(self._label(message.speaker, text + _unshown(message.files, files)))
-            to.files += files
-            self._has_files |= bool(files)
+            if message.files:
+                files = self._visible.files(message.turn, message.files)
+                text += _unshown(message.files, files)
+                to.files += files
+                self._has_files |= bool(files)
+            to.heard.append(self._label(message.speaker, text))
 
     def _add_abandoned(self, to: _Transcript, state: State, number: int) -> None:
         for turn in state.abandoned.get(number, ()):

@@ -11,6 +11,7 @@ from moot.core.text.words import UNSPACED
 _PIECES, _PIECE_CHARS = 6, 1000  # of a longer text, only so much is read
 _BYTES, _CAPACITY = 1 << 14, 20_000  # when it is that full, one new phrase in eleven passes for an old one
 _BITS = [1 << one | 1 << other for one in range(8) for other in range(one)]
+_PAIRS = len(_BITS)
 _NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
@@ -47,9 +48,9 @@ class Phrases:
         bits, middles, new = self._bits, words[1:], []
         phrases = dict(zip(map(crc32, words[2:], map(crc32, middles, map(crc32, words))), middles, strict=False))
         for phrase, middle in phrases.items():
-            at, mask = phrase % _BYTES, _BITS[phrase // _BYTES % len(_BITS)]
-            if bits[at] & mask != mask:
-                bits[at] |= mask
+            before = bits[at := phrase % _BYTES]
+            if (after := before | _BITS[phrase // _BYTES % _PAIRS]) != before:
+                bits[at] = after
                 new.append(middle)
         self._room -= len(new)
         return new, len(phrases)
