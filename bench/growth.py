@@ -21,7 +21,7 @@ from fuzz.streams import chat_on, events_of, response, sse
 from importers import exports
 from support.replies import Say
 
-from moot import Agent, Manager, Team, analysis, importers, select, stop, teamfile
+from moot import Agent, Function, Manager, Team, analysis, importers, select, stop, teamfile, testing
 from moot.core.decide import handoffs
 from moot.core.text import stop_words, words
 from moot.core.text.choices import read_choice
@@ -99,6 +99,28 @@ def stream(count):
     return lambda: asyncio.run(chat_on("openai", [sent]))
 
 
+def report(chat):
+    """Words that no other turn has."""
+    return " ".join(f"w{len(chat.messages)}x{number}" for number in range(60))
+
+
+def replay(turns):
+    pair = Team([Function("a", report), Function("b", report)], Manager(select="round_robin", max_turns=turns))
+    chat = pair.run_sync("Go.")
+    return lambda: testing.replay(pair, chat)
+
+
+def group(size):
+    """Its turns end one at a time."""
+
+    async def part(chat):
+        return f"Part {chat.item} is done."
+
+    each = select.rule(after="user", each="vars.items", to="part")
+    manager = Manager(select=each, max_turns=None, max_parallel=1)
+    return partial(Team([part], manager, variables={"items": list(range(size))}).run_sync, "Go.")
+
+
 def reading(read, ending):
     """For a message of that many characters."""
     return lambda size: partial(read, PROSE * (size // len(PROSE)) + ending)
@@ -134,6 +156,8 @@ ROWS = [
         (5, 50, 500),
         lambda n: convert(exports.team("SelectorGroupChat", *map(exports.assistant, names(n)))),
     ),
+    ("`replay`: turns", (20, 200, 2000), replay),
+    ("A group: turns", (10, 100, 1000), group),
     ("A provider's stream: tokens", (200, 2_000, 20_000), stream),
     (
         "A selector's answer: characters",

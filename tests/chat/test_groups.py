@@ -498,3 +498,17 @@ async def test_a_team_called_by_the_loser_of_a_race_holds_up_nobody():
         if event.type == "waiting":
             asked.set()
     assert (event.chat.complete, speakers(event.chat), paid) == (True, ["b"], [])
+
+
+async def test_a_finished_turn_is_stored_while_the_rest_of_its_group_goes_on(store):
+    stored = asyncio.Event()
+
+    async def slow(chat):
+        await stored.wait()
+        return "Slow."
+
+    async with asyncio.timeout(30):
+        async for event in together("quick", Function("slow", slow), store=store).stream("Go."):
+            if event.type == "finished":
+                stored.set()
+    assert speakers(event.chat) == ["quick", "slow"]

@@ -1,8 +1,13 @@
 """One more message to a long chat reads only what is new, and never what another chat left behind."""
 
+import asyncio
+import gc
+
+import pytest
 from support.teams import team_of
 
-from moot import Function, stop
+from moot import Function, select, stop
+from moot.core.log.state import State
 from moot.stores import open_store
 
 
@@ -46,3 +51,20 @@ async def test_an_earlier_snapshot_does_not_change():
     before = await team.chat("c")
     await team.run("more", chat="c")
     assert (len(before.messages), len((await team.chat("c")).messages)) == (120, 122)
+
+
+@pytest.mark.parametrize("way", ["round_robin", select.rule(after="user", together=["a", "b"])], ids=["alone", "group"])
+async def test_a_finished_chat_is_freed_without_the_garbage_collector(way):
+    def states():
+        return sum(isinstance(one, State) for one in gc.get_objects())
+
+    team = team_of("a", "b", select=way, stop=stop.after("b"))
+    gc.collect()
+    gc.disable()
+    try:
+        before = states()
+        assert (await team.run("Go.")).complete
+        await asyncio.sleep(0)
+        assert states() == before
+    finally:
+        gc.enable()

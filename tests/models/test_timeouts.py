@@ -194,3 +194,14 @@ async def test_a_fast_stream_is_read_in_batches_and_its_last_tokens_do_not_wait_
     await until(lambda: "".join(watcher.tokens) == "a " * 150)
     await puppet.end(STREAM)
     assert (await task).text == "a " * 150 + "Done."
+
+
+async def test_tokens_that_had_to_wait_are_shown_together_and_the_first_few_one_by_one(puppet):
+    watcher = Watcher(live=True)
+    task = await puppet.call(watcher)
+    await puppet.begin(STREAM)
+    for words in ("a b c d", "e f g", "h"):
+        await puppet.send(b"".join(chat_protocol.token(word, None) for word in words.split()))
+    assert watcher.tokens == ["a", "b", "c", "d", "efg", "h"]
+    await puppet.end(STREAM)
+    assert (await task).text == "abcdefghDone."

@@ -9,7 +9,7 @@ from moot.models.prices import Tokens
 
 _SMALLEST_CONTEXT = 2048
 # Tokenizers split text at about these places before they split it further, so each piece is a token or more.
-_PIECE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\n\w]?[^\W\d\u3040-\u9fff\uac00-\ud7af]+|\d{1,3}|[^\s\w]+")
+_PIECE = r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\n\w]?[^\W\d\u3040-\u9fff\uac00-\ud7af]+|\d{1,3}|[^\s\w]+"
 _MARGIN = 0.9
 
 
@@ -20,5 +20,5 @@ def was_cut(request: Request, counted: Tokens | None) -> bool:
     read = counted.input
     if read >= _SMALLEST_CONTEXT - 1 and 1 in (read.bit_count(), (read + 1).bit_count()):
         return True
-    pieces = sum(len(_PIECE.findall(item.text)) for item in request.items)
+    pieces = sum(len(re.findall(_PIECE, item.text)) for item in request.items)
     return pieces > _SMALLEST_CONTEXT and read < _MARGIN * pieces

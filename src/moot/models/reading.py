@@ -21,6 +21,7 @@ MAX_ERROR_BYTES = 2**16
 CONNECTION_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)  # TimeoutError is an OSError
 # A stream that brings more events than this a second is read in batches, as waking up costs more than a token does.
 _FAST_STREAM, _BATCH_SECONDS = 100, 0.03
+_FIRST_EVENTS = 3  # are passed on one by one, at any speed
 _PING = re.compile(rb'\{\s*"type":\s*"(ping|keepalive)"')
 _TOO_LARGE = "a reply too large to be real"
 
@@ -60,26 +61,31 @@ async def _read_events(response: aiohttp.ClientResponse, reader: Reader, reply: 
     while True:
         data = await response.content.readany()
         size += len(data)
-        if size > MAX_STREAM_BYTES or stream.held > MAX_REPLY_BYTES:
+        if size > MAX_STREAM_BYTES or (size > MAX_REPLY_BYTES and stream.held > MAX_REPLY_BYTES):
             raise IncompleteReply(_TOO_LARGE)
         events = list(filterfalse(_PING.match, stream.feed(data)))
-        for event in events:
-            reader.event(event)
+        if len(events) > 1 and count > _FIRST_EVENTS:  # the further behind a process is, the less each token costs it
+            with reply.in_one_piece():
+                for event in events:
+                    reader.event(event)
+        else:
+            for event in events:
+                reader.event(event)
         if not data:
             return
-        silence.heard(progress=bool(events))
+        silence.heard(bool(events))
         count += len(events)
-        if events and not reply.finished and count > _FAST_STREAM * (time.monotonic() - began + _BATCH_SECONDS):
+        if events and not reply.finished and count > _FIRST_EVENTS + _FAST_STREAM * (time.monotonic() - began):
             await _let_gather(response)
 
 
 async def _let_gather(response: aiohttp.ClientResponse) -> None:
     """Leaves what comes next with the system for a moment."""
-    protocol = response.connection.protocol if response.connection else None
-    if protocol is not None and not response.content.is_eof():
-        protocol.pause_reading()
+    transport = response.connection.transport if response.connection else None
+    if transport is not None and not response.content.is_eof():
+        transport.pause_reading()  # aiohttp's own pause stops its parser too, which holds a batch back for the next
         await asyncio.sleep(_BATCH_SECONDS)  # if this is cancelled, the connection is closed
-        protocol.resume_reading()
+        transport.resume_reading()
 
 
 async def _error_body(response: aiohttp.ClientResponse) -> bytes:

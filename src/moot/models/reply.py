@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from msgspec import Struct
@@ -81,6 +82,18 @@ class Reply(Struct):
             self.parts.append(text)
             if self.show:
                 self.show(text)
+
+    @contextmanager
+    def in_one_piece(self) -> Iterator[None]:
+        """What is said in this block is shown together."""
+        show, pieces = self.show, list[str]()
+        self.show = pieces.append
+        try:
+            yield
+        finally:
+            self.show = show
+        if show and pieces:
+            show("".join(pieces))
 
     def settle(self, text: str) -> None:
         """The reply's whole text, which takes the place of what was streamed."""

@@ -30,7 +30,7 @@ class Effects:
     def __init__(self, manager: RunContext, resources: Resources, nesting: Nesting) -> None:
         self._run, self._resources, self._nesting = manager, resources, nesting
         self._ahead: EarlyCall | None = None
-        self._in_flight: list[Usage] = []
+        self._model = partial(_model_for, manager, resources, [])
         self._follow_roster()
 
     def _follow_roster(self) -> None:
@@ -110,10 +110,10 @@ class Effects:
             return await speaker.speak(run, ahead)
         return await speaker.speak(run)
 
-    def _model(self, caller: Agent | Manager) -> ChatModel:
-        model, member = self._resources.model(caller), caller.name if isinstance(caller, Agent) else None
-        return (
-            Budgeted(model, self._run, member, partial(self._resources.least_usd, caller), self._in_flight)
-            if self._resources.budgeted
-            else model
-        )
+
+def _model_for(run: RunContext, resources: Resources, in_flight: list[Usage], caller: Agent | Manager) -> ChatModel:
+    """No method of `Effects`, which would make a cycle that kept a finished chat in memory."""
+    model, member = resources.model(caller), caller.name if isinstance(caller, Agent) else None
+    if not resources.budgeted:
+        return model
+    return Budgeted(model, run, member, partial(resources.least_usd, caller), in_flight)

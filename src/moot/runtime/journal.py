@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -64,6 +64,7 @@ class Caller:
     leaving: Callable[[], bool] | None = None
     as_tool: bool = False  # that turn calls it as a tool, which is left to finish
     resources: LiveObjects | None = None  # for this run, over the team's
+    give_way: Callable[[], Awaitable[None]] | None = None  # lets more urgent work go before each step
 
 
 class Journal:
@@ -73,7 +74,7 @@ class Journal:
         self.state, self.claim, self.listener, self.outer = state, claim, caller.listener, caller.outer
         self.team = with_added(team, state)
         self.live = caller.listener is not None and caller.listener.live
-        self.leaving, self.as_tool = caller.leaving, caller.as_tool
+        self.leaving, self.as_tool, self._give_way = caller.leaving, caller.as_tool, caller.give_way
         self.files = StoredFiles(store, state.started.id)
         self.objects: Mapping[str, Any] = {}  # for tools
         self.given: Mapping[str, Any] = {}  # those of them that came with this run
@@ -140,6 +141,8 @@ class Journal:
 
     async def commit(self, *, wait: bool = True) -> None:
         """The start of a tool call or a remote task is stored so that it would survive a power cut."""
+        if wait and self._give_way and self._pending:
+            await self._give_way()
         async with self._writing:
             events, taken = self._pending.copy(), self.taken.copy()
             if not events and not taken:

@@ -85,7 +85,7 @@ class _Run:
         self.journal, self.released = journal, False
         self._resources, self._inbox, self._operation = resources, inbox, operation
         self._performed, self._given = itertools.count(), given
-        self._context, self._turns = TurnContext(journal), TurnTasks(journal, self._take_turn, inbox)
+        self._context, self._turns = TurnContext(journal), TurnTasks(journal, inbox)
         self._failure: BaseException | None = None  # the first of a turn that ran beside others
         self._store, self._known_stop = store, journal.state.stop
         dry = journal.state.started.dry_run
@@ -203,7 +203,7 @@ class _Run:
             return
         await self.journal.commit()
         if isinstance(step, RunTurns):
-            await self._turns.run(step)
+            await self._turns.run(step, self._take_turn)
             return
         state = context.state
         free = isinstance(step, Check) or (state.turn and state.turn.interrupted) or state.branches

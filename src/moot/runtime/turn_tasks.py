@@ -14,6 +14,8 @@ from moot.core.log import events as ev
 from moot.runtime.inbox import Inbox
 from moot.runtime.journal import Journal, TurnContext
 
+TakeTurn = Callable[[TurnContext], Awaitable[None]]
+
 
 class _Running(NamedTuple):
     task: asyncio.Task[None]
@@ -22,11 +24,11 @@ class _Running(NamedTuple):
 
 
 class TurnTasks:
-    def __init__(self, journal: Journal, take_turn: Callable[[TurnContext], Awaitable[None]], inbox: Inbox) -> None:
-        self._journal, self._take_turn, self._inbox = journal, take_turn, inbox
+    def __init__(self, journal: Journal, inbox: Inbox) -> None:
+        self._journal, self._inbox = journal, inbox
         self._running: dict[int, _Running] = {}
 
-    async def run(self, step: RunTurns) -> None:
+    async def run(self, step: RunTurns, take_turn: TakeTurn) -> None:
         """Sets going the turns that can move, and returns when they rest, mail comes, or the time is up."""
         self._reap()
         self._recall_interrupted()
@@ -35,12 +37,12 @@ class TurnTasks:
             if not branch.can_move or turn_id in self._running:
                 continue
             if branch.state.open.interrupted:  # it needs no place, or those ahead could keep the group from closing
-                self._start(turn_id)
+                self._start(turn_id, take_turn)
             else:
                 queue.append(turn_id)
         while queue or self._running:
             while queue and len(self._running) < journal.team.manager.max_parallel:
-                self._start(queue.popleft())
+                self._start(queue.popleft(), take_turn)
             is_late = await self._news(step.until)
             if self._reap() or is_late or step.one_is_enough or self._inbox.mail:
                 return
@@ -57,15 +59,15 @@ class TurnTasks:
             journal.tick()
         return is_late
 
-    def _start(self, turn_id: int) -> None:
+    def _start(self, turn_id: int, take_turn: TakeTurn) -> None:
+        async def run() -> None:
+            home.set(None)  # on the one thread that called `run_sync`, sync code would run in a queue
+            await take_turn(context)
+
         context = TurnContext(self._journal, turn_id)
-        task = asyncio.create_task(self._run(context))
+        task = asyncio.create_task(run())
         task.add_done_callback(lambda _: self._inbox.news.set())
         self._running[turn_id] = _Running(task, context, context.state.open.interrupted)
-
-    async def _run(self, context: TurnContext) -> None:
-        home.set(None)  # on the one thread that called `run_sync`, sync code would run in a queue
-        await self._take_turn(context)
 
     def _reap(self) -> bool:
         """True if a task ended before its turn came to rest. A turn's failure is in the log; the store's is raised."""

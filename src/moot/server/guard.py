@@ -20,6 +20,7 @@ from moot.importers import FILE_BYTES
 from moot.server.errors import refusal
 from moot.server.identity import Identity, SignIn
 from moot.server.uploads import ENCODED_BYTES
+from moot.service.pacing import give_way
 
 BODY_BYTES = 2 * 2**20
 OPEN_REQUESTS = 200  # of one person, so that nobody can take all of the server's listeners
@@ -76,6 +77,8 @@ class Guard:
             return await refusal(error.status_code, error.detail)(scope, receive, with_headers)
         if isinstance(who, Response):
             return await who(scope, receive, with_headers)
+        if who:
+            await give_way()
         scope = {**scope, "moot.identity": who}
         # Every body is JSON, also from a `curl -d` that says otherwise. A form from another site never gets this far.
         MutableHeaders(scope=scope)["content-type"] = "application/json"

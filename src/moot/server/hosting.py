@@ -13,7 +13,8 @@ from fastapi import FastAPI
 from moot.service.sockets import allow_many_sockets
 
 _SHUTDOWN_SECONDS = 5
-_COLLECT_AFTER = 10_000, 5, 5  # Python's own thresholds would walk through the open chats again and again
+# A full collection walks through every open chat, and holds up all streams. Finished chats leave it nothing to free.
+_COLLECT_AFTER = 2_000, 5, 100
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that theirs is never found closed
 
 

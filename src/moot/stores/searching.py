@@ -20,7 +20,7 @@ _SAID, _PRIVATE = "s", "p"  # each word starts with one of these
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x660), 0xFE0F])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _PICTURES = "\u2600-\u27bf\U0001f300-\U0001faff"
-_WORD = re.compile(f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])+|[{_PICTURES}])")
+_WORD = f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])+|[{_PICTURES}])"
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -30,7 +30,7 @@ def _words(text: str, *, asked: bool = False) -> Iterator[str]:
         yield from _ASCII_WORD.findall(text.lower())
         return
     plain = unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN))
-    for run, word in _WORD.findall(plain):
+    for run, word in re.findall(_WORD, plain):
         pairs = (run[at : at + 2] for at in range(len(run) - (asked and len(run) > 1)))
         yield from [word] if word else pairs
 

@@ -13,7 +13,6 @@ _BYTES, _CAPACITY = 1 << 14, 20_000  # when it is that full, one new phrase in e
 _BITS = [1 << one | 1 << other for one in range(8) for other in range(one)]
 _PAIRS = len(_BITS)
 _NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 
 
 def sample(text: str) -> str:
@@ -26,7 +25,7 @@ def sample(text: str) -> str:
 def words_of(text: str) -> list[bytes]:
     text = text.casefold()
     if not text.isascii():
-        text = _UNSPACED_RUN.sub(_spaced, text)
+        text = re.sub(f"[{UNSPACED}]+", _spaced, text)
     return text.encode(errors="replace").translate(_NO_PUNCTUATION).split()
 
 

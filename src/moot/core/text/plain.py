@@ -24,7 +24,6 @@ _SENTENCE_END = re.compile(r"""(?:(?<!\.\w)(?<!\.)(?<!^\d)\.|[!?؟।])[*_"'”�
 _TALLY = re.compile(r"[^:：]+[:：][\W_]*(?P<value>[^\W\d_]{2,}(?: [^\W\d_]+)?)[\W_]*")
 _QUOTE = re.compile("[\"'“„‘«「『]")
 _ALNUM = re.compile(r"[^\W_]")
-_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LONGEST_UNSPACED = 5  # characters, in a script that has no spaces to count words by
 
 
@@ -52,7 +51,8 @@ def _is_quotation(text: str, start: int, lead: str) -> bool:
 
 
 def _is_label(label: str, names: Collection[str]) -> bool:
-    return len(_UNSPACED.findall(label)) <= _LONGEST_UNSPACED and keyword(label) not in map(keyword, names)
+    is_short = len(re.findall(f"[{UNSPACED}]", label)) <= _LONGEST_UNSPACED
+    return is_short and keyword(label) not in map(keyword, names)
 
 
 def _in_tally(text: str, line: Extent, word: str) -> bool:

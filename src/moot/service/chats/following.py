@@ -34,7 +34,7 @@ async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False)
         has_stopped = opened.reason is not None
         batch = await cursor.catch_up()
         while True:
-            has_stopped |= any(isinstance(event, ev.Stopped) for _, event in batch)
+            has_stopped, cursor.met_a_stop = has_stopped or cursor.met_a_stop, False
             if has_stopped and not stay and (ending := await cursor.ending()):
                 yield batch + ending
                 return
@@ -56,26 +56,32 @@ class _Notices(Timer):
     def __init__(self) -> None:
         super().__init__()
         self._items: deque[Shown | int] = deque()
-        self._thread, self._some = threading.get_ident(), asyncio.Event()
-
-    def expire(self) -> None:
-        self._some.set()
+        self._thread = threading.get_ident()
+        self._reader: asyncio.Future[None] | None = None
 
     def hear(self, item: Shown | int) -> None:
         if len(self._items) < BACKLOG:
             self._items.append(item)
         if threading.get_ident() == self._thread:
-            self._some.set()
+            self.expire()
         else:
             with contextlib.suppress(RuntimeError):  # the loop has closed
-                self.loop.call_soon_threadsafe(self._some.set)
+                self.loop.call_soon_threadsafe(self.expire)
+
+    def expire(self) -> None:
+        if self._reader and not self._reader.done():
+            self._reader.set_result(None)
 
     async def take(self) -> list[Shown | int]:
-        self.set(self.loop.time() + QUIET)
-        await self._some.wait()
-        self.clear()
-        self._some.clear()
-        return [self._items.popleft() for _ in range(len(self._items))]
+        """Nothing, if it has been quiet."""
+        if not self._items:
+            self.set(self.loop.time() + QUIET)
+            self._reader = self.loop.create_future()
+            await self._reader
+        taken = []
+        while self._items:
+            taken.append(self._items.popleft())
+        return taken
 
 
 @dataclass
@@ -88,6 +94,9 @@ class _Reply:
     early: dict[int, ev.Live] = field(default_factory=dict)
 
     def in_order(self, shown: Shown) -> Batch:
+        if shown.index == self.index and not (self.early or self.must_discard):
+            self.index += 1
+            return [(None, shown.event)]
         batch: Batch = []
         if shown.index == self.index or (shown.index > self.index and len(self.early) < BACKLOG):
             self.early[shown.index] = shown.event
@@ -103,7 +112,7 @@ class _Cursor:
     """How far one reader has come: in the log, and in the reply that each open turn is writing."""
 
     def __init__(self, store: Store, chat: str, start: int) -> None:
-        self._store, self._chat = store, chat
+        self._store, self._chat, self.met_a_stop = store, chat, False
         self._start = self._at = self._known_from = start
         self._unsent: deque[ev.Logged] = deque()  # read already, but there may be tokens to send first
         self._replies: dict[int, _Reply] = {}  # by `turn_id`
@@ -116,12 +125,14 @@ class _Cursor:
     async def take_in(self, heard: list[Shown | int]) -> Batch:
         batch: Batch = []
         for item in heard:
-            if (length := item if isinstance(item, int) else item.at) > self._at:
-                batch += await self._up_to(length)
-            if isinstance(item, Shown):
-                if item.at < self._known_from:
-                    await self._look_back(item.at)
-                batch += self._in_order(item)
+            if not isinstance(item, Shown):
+                batch += await self._up_to(item)
+                continue
+            if item.at > self._at:
+                batch += await self._up_to(item.at)
+            if item.at < self._known_from:
+                await self._look_back(item.at)
+            batch += self._in_order(item)
         return batch
 
     async def ending(self) -> Batch:
@@ -138,6 +149,7 @@ class _Cursor:
         while self._unsent and self._at < length:
             batch.append((self._at, event := self._unsent.popleft()))
             self._at += 1
+            self.met_a_stop |= isinstance(event, ev.Stopped)
             self._note_end(event, self._at)
             forget_ended(self._replies, [event])
         return batch

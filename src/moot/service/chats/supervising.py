@@ -17,6 +17,7 @@ from moot.runtime.operations import Supervise
 from moot.runtime.team import Team, stand_in
 from moot.service.chats.runner import Lent
 from moot.service.logs import log
+from moot.service.pacing import give_way
 from moot.service.teams.served import ServedTeams, UnfitTeamError
 from moot.stores import Store, Summary
 from moot.stores.base import started_of
@@ -47,6 +48,7 @@ async def run_supervised(
 
     `expire` is the id of a wait whose time is up. Raises StoreError, BusyError or UnknownChatError.
     """
+    await give_way()
     started = await started_of(store, chat)
     try:
         team = await ready_team(teams, store, started)
@@ -56,7 +58,7 @@ async def run_supervised(
         team = stand_in(started, store)
     late = None if expire is None else Cancel(f"nobody answered within {started.max_wait:g} seconds", expire)
     operation = Supervise(late, "take over" if take_over else "wait")
-    caller = Caller(_Listener(hear), leaving=leaving, resources=resources)
+    caller = Caller(_Listener(hear), leaving=leaving, resources=resources, give_way=give_way)
     try:
         return await advance(team._resources, store, chat, operation, caller)
     except ChatError as error:
