@@ -24,7 +24,8 @@ class _Alarm:
     def ring_at(self, when: float) -> None:
         if self._handle:
             self._handle.cancel()
-        self._handle, self.rings = self.loop.call_at(when, self._ring, context=Context()), when
+        # One pass later, so that what arrived while the loop was blocked is read first.
+        self._handle, self.rings = self.loop.call_at(when, self.loop.call_soon, self._ring, context=Context()), when
 
     def _ring(self) -> None:
         now, self.rings = self.loop.time(), inf

@@ -4,9 +4,10 @@ import asyncio
 import gc
 
 import pytest
+from support.server import Status
 from support.teams import team_of
 
-from moot import Function, select, stop
+from moot import Agent, Function, select, stop
 from moot.core.log.state import State
 from moot.stores import open_store
 
@@ -53,18 +54,26 @@ async def test_an_earlier_snapshot_does_not_change():
     assert (len(before.messages), len((await team.chat("c")).messages)) == (120, 122)
 
 
-@pytest.mark.parametrize("way", ["round_robin", select.rule(after="user", together=["a", "b"])], ids=["alone", "group"])
-async def test_a_finished_chat_is_freed_without_the_garbage_collector(way):
+async def states_left_by(team):
     def states():
         return sum(isinstance(one, State) for one in gc.get_objects())
 
-    team = team_of("a", "b", select=way, stop=stop.after("b"))
     gc.collect()
     gc.disable()
     try:
         before = states()
         assert (await team.run("Go.")).complete
         await asyncio.sleep(0)
-        assert states() == before
+        return states() - before
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("way", ["round_robin", select.rule(after="user", together=["a", "b"])], ids=["alone", "group"])
+async def test_a_finished_chat_is_freed_without_the_garbage_collector(way):
+    assert await states_left_by(team_of("a", "b", select=way, stop=stop.after("b"))) == 0
+
+
+async def test_so_is_one_whose_model_was_tried_again(server):
+    server.script("m", Status(429, headers={"retry-after": "0"}), "Done.")
+    assert await states_left_by(team_of(Agent("a", "Answer.", model=server.model("m")), stop=stop.after("a"))) == 0

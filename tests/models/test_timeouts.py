@@ -205,3 +205,13 @@ async def test_tokens_that_had_to_wait_are_shown_together_and_the_first_few_one_
     assert watcher.tokens == ["a", "b", "c", "d", "efg", "h"]
     await puppet.end(STREAM)
     assert (await task).text == "abcdefghDone."
+
+
+async def test_a_reply_that_came_while_the_loop_was_blocked_is_no_timeout(puppet):
+    task = await puppet.call(timeout=60)
+    body = ANSWER[JSON]
+    puppet.writer.write(
+        b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+    )
+    skip(61)
+    assert (await task).text == "Done."

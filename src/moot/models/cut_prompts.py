@@ -9,6 +9,7 @@ from moot.models.prices import Tokens
 
 _SMALLEST_CONTEXT = 2048
 # Tokenizers split text at about these places before they split it further, so each piece is a token or more.
+# It is slow to compile, so that waits until it is used.
 _PIECE = r"[\u3040-\u9fff\uac00-\ud7af]{1,2}|[^\n\w]?[^\W\d\u3040-\u9fff\uac00-\ud7af]+|\d{1,3}|[^\s\w]+"
 _MARGIN = 0.9
 

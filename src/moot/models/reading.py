@@ -61,7 +61,7 @@ async def _read_events(response: aiohttp.ClientResponse, reader: Reader, reply: 
     while True:
         data = await response.content.readany()
         size += len(data)
-        if size > MAX_STREAM_BYTES or (size > MAX_REPLY_BYTES and stream.held > MAX_REPLY_BYTES):
+        if size > MAX_STREAM_BYTES or stream.held > MAX_REPLY_BYTES:
             raise IncompleteReply(_TOO_LARGE)
         events = list(filterfalse(_PING.match, stream.feed(data)))
         if len(events) > 1 and count > _FIRST_EVENTS:  # the further behind a process is, the less each token costs it

@@ -101,14 +101,15 @@ class RetryingModel:
                 except ModelError as error:
                     failure = error if isinstance(error, Failure) else Failure(error.fault, str(error))
                     failure.retry = reply.should_retry
+                    failure.__traceback__ = None  # which holds this frame, and so would keep the chat in memory
                     failure.mended = failure.mended or bool(files and files.mend(failure, call))
                 seconds = time.monotonic() - started
                 if lookup:
-                    self._price = await asyncio.wrap_future(lookup)
+                    self._price = await _result(lookup)
             except asyncio.CancelledError:
                 reply.accepted, seconds = True, time.monotonic() - started
                 if lookup:
-                    self._price = await asyncio.wrap_future(lookup)
+                    self._price = await _result(lookup)
                 await self._report(observer, call, reply, seconds, None)
                 raise
             if call.has_fallback and failure and failure.silent:
@@ -132,6 +133,10 @@ class RetryingModel:
         tokens, price = reply.spent(call.request), self._price
         usage = Usage(1, tokens.input, tokens.output, tokens.cached, price(tokens) if price else None)
         await observer.attempt(self.label, usage, seconds, failure and failure.as_attempt(), reply.details(tokens))
+
+
+async def _result(lookup: Future[Price | None]) -> Price | None:
+    return lookup.result() if lookup.done() else await asyncio.wrap_future(lookup)
 
 
 def _worth_retrying(failure: Failure, has_fallback: bool) -> bool:

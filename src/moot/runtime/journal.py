@@ -114,8 +114,6 @@ class Journal:
     def _completed(self, event: ev.Logged) -> ev.Logged:
         """With what is known only as it is logged."""
         match event:
-            case ev.ModelCalled() | ev.Chosen() | ev.Drafted():  # most of a log
-                pass
             case ev.Said(at=None) | ev.Approved() | ev.Refused() | ev.Reviewed():
                 return replace(event, at=time.time())
             case ev.Finished(said=ev.Said() as said):

@@ -167,6 +167,7 @@ class _Run:
                 await self._turns.cancel()
             if inbox.mail and inbox.deliver():
                 return True
+            self._turns.recall_interrupted()  # before any wait, in which a dropped turn could take another step
             if self._operation.is_done(state) or self._context.must_leave:
                 return False
             step = decide(journal.team, state)

@@ -31,7 +31,6 @@ class TurnTasks:
     async def run(self, step: RunTurns, take_turn: TakeTurn) -> None:
         """Sets going the turns that can move, and returns when they rest, mail comes, or the time is up."""
         self._reap()
-        self._recall_interrupted()
         journal, queue = self._journal, deque[int]()
         for turn_id, branch in journal.state.branches.items():
             if not branch.can_move or turn_id in self._running:
@@ -79,7 +78,7 @@ class TurnTasks:
             broke_off |= branch is not None and branch.can_move
         return broke_off
 
-    def _recall_interrupted(self) -> None:
+    def recall_interrupted(self) -> None:
         """A model's call is cut off. A tool that has started is left to finish, so that its result is recorded."""
         for task, context, interrupted in self._running.values():
             if context.state.open.interrupted is not interrupted and not context.recalled:

@@ -13,7 +13,7 @@ from fastapi import FastAPI
 from moot.service.sockets import allow_many_sockets
 
 _SHUTDOWN_SECONDS = 5
-# A full collection walks through every open chat, and holds up all streams. Finished chats leave it nothing to free.
+# A full collection walks through every open chat, and holds up all streams. Few chats leave it anything to free.
 _COLLECT_AFTER = 2_000, 5, 100
 _IDLE_SECONDS = 75  # longer than clients and proxies keep a connection, so that theirs is never found closed
 

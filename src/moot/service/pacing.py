@@ -10,6 +10,7 @@ import asyncio
 from collections import deque
 
 _AT_ONCE = 2
+_SHARE = 100  # and one more for so many who wait, so that a long queue keeps nobody for long
 
 _queues: dict[asyncio.AbstractEventLoop, deque[asyncio.Future[None]]] = {}
 
@@ -29,7 +30,7 @@ def _admit(loop: asyncio.AbstractEventLoop) -> None:
     if not (queue := _queues[loop]):
         del _queues[loop]
         return
-    for _ in range(min(_AT_ONCE, len(queue))):
+    for _ in range(min(_AT_ONCE + len(queue) // _SHARE, len(queue))):
         if not (waiting := queue.popleft()).cancelled():
             waiting.set_result(None)
     loop.call_soon(_admit, loop)

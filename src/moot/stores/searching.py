@@ -20,6 +20,7 @@ _SAID, _PRIVATE = "s", "p"  # each word starts with one of these
 _ACCENTS = dict.fromkeys([*range(0x300, 0x370), *range(0x591, 0x5BE), *range(0x64B, 0x660), 0xFE0F])
 _PLAIN = _ACCENTS | str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe"})
 _PICTURES = "\u2600-\u27bf\U0001f300-\U0001faff"
+# It is slow to compile, so that waits until it is used.
 _WORD = f"([{UNSPACED}]+)|((?:[^\\W_{UNSPACED}]|[\u0900-\u0963\u0981-\u0dff])+|[{_PICTURES}])"
 _ASCII_WORD = re.compile("[a-z0-9]+")
 

@@ -41,7 +41,7 @@ def may_be_cued(state: State) -> bool:
 
 
 def _had_cue(message: Message) -> bool:
-    return bool((chosen := message.chosen) and (chosen.by == "stall" or (chosen.passed and chosen.circling)))
+    return bool(message.chosen and (message.chosen.circling or message.chosen.by == "stall"))
 
 
 def message_of(state: State, number: int) -> Message:

@@ -59,9 +59,11 @@ class Decision:
     set: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if (self.together, self.join, self.leave, self.vote) != ((), (), (), None):
-            vote = Vote(**self.vote) if isinstance(self.vote, Mapping) else self.vote
-            freeze(self, together=names(self.together), join=names(self.join), leave=names(self.leave), vote=vote)
+        for field_name in ("together", "join", "leave"):
+            if (given := getattr(self, field_name)) != ():
+                freeze(self, **{field_name: names(given)})
+        if self.vote is not None and isinstance(self.vote, Mapping):
+            freeze(self, vote=Vote(**self.vote))
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,8 @@ def _spaced(run: re.Match[str]) -> str:
 class Phrases:
     """A Bloom filter, which starts afresh once it is full."""
 
-    _bits = bytearray()
-    _room = 0
+    def __init__(self) -> None:
+        self._bits, self._room = bytearray(), 0  # so one that is never used takes no memory
 
     def add(self, words: list[bytes]) -> tuple[list[bytes], int]:
         """Takes in these words' phrases. It gives the middle word of each new one, and how many phrases there are."""

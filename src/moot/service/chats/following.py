@@ -34,7 +34,7 @@ async def follow(store: Store, chat: str, start: int = 0, *, stay: bool = False)
         has_stopped = opened.reason is not None
         batch = await cursor.catch_up()
         while True:
-            has_stopped, cursor.met_a_stop = has_stopped or cursor.met_a_stop, False
+            has_stopped |= any(isinstance(event, ev.Stopped) for _, event in batch)
             if has_stopped and not stay and (ending := await cursor.ending()):
                 yield batch + ending
                 return
@@ -63,12 +63,15 @@ class _Notices(Timer):
         if len(self._items) < BACKLOG:
             self._items.append(item)
         if threading.get_ident() == self._thread:
-            self.expire()
+            self._wake()
         else:
             with contextlib.suppress(RuntimeError):  # the loop has closed
-                self.loop.call_soon_threadsafe(self.expire)
+                self.loop.call_soon_threadsafe(self._wake)
 
     def expire(self) -> None:
+        self._wake()
+
+    def _wake(self) -> None:
         if self._reader and not self._reader.done():
             self._reader.set_result(None)
 
@@ -77,7 +80,10 @@ class _Notices(Timer):
         if not self._items:
             self.set(self.loop.time() + QUIET)
             self._reader = self.loop.create_future()
-            await self._reader
+            try:
+                await self._reader
+            finally:
+                self.clear()
         taken = []
         while self._items:
             taken.append(self._items.popleft())
@@ -112,7 +118,7 @@ class _Cursor:
     """How far one reader has come: in the log, and in the reply that each open turn is writing."""
 
     def __init__(self, store: Store, chat: str, start: int) -> None:
-        self._store, self._chat, self.met_a_stop = store, chat, False
+        self._store, self._chat = store, chat
         self._start = self._at = self._known_from = start
         self._unsent: deque[ev.Logged] = deque()  # read already, but there may be tokens to send first
         self._replies: dict[int, _Reply] = {}  # by `turn_id`
@@ -149,7 +155,6 @@ class _Cursor:
         while self._unsent and self._at < length:
             batch.append((self._at, event := self._unsent.popleft()))
             self._at += 1
-            self.met_a_stop |= isinstance(event, ev.Stopped)
             self._note_end(event, self._at)
             forget_ended(self._replies, [event])
         return batch
