@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import json
+import re
 import resource
 import statistics
 import tempfile
@@ -47,7 +48,7 @@ class Listener:
     async def follow(self):
         async for number, event in self.events({"last-event-id": str(self.logged[-1][0])} if self.logged else {}):
             self.hear(number, event)
-            if self.hangs_up and self.tokens == 130:
+            if self.hangs_up and self.tokens >= 130:
                 self.hangs_up = False
                 return await self.follow()
         return None
@@ -60,9 +61,10 @@ class Listener:
             case "waiting":
                 self.waiting.set()
             case "token":
-                self.reply, self.tokens = self.reply + event["text"], self.tokens + 1
+                stamps = [int(stamp, 16) for stamp in re.findall("....", event["text"])]  # several may come as one
+                self.reply, self.tokens = self.reply + event["text"], self.tokens + len(stamps)
                 if self.timed:
-                    self.delays.append((milliseconds() - int(event["text"][:4], 16)) % 0x10000)
+                    self.delays += [(milliseconds() - stamp) % 0x10000 for stamp in stamps]
             case "discard":
                 self.reply = ""
             case "drafted":
