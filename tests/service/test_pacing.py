@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 
 from support.waiting import until
 
@@ -25,10 +26,21 @@ async def test_a_socket_is_read_before_a_burst_is_through_and_the_burst_keeps_it
     with far:
         burst = asyncio.gather(*map(work, range(200)))
         await reader.read(1)
-        assert len(done) < 20
+        assert len(done) < 100
         await burst
         writer.close()
     assert done == list(range(200))
+
+
+async def test_the_queue_keeps_moving_when_tokens_fill_every_pass():
+    burst, passes = asyncio.gather(*(give_way() for _ in range(100))), 0
+    while not burst.done():
+        busy_until = time.thread_time() + 0.04
+        while time.thread_time() < busy_until:
+            pass
+        passes += 1
+        await asyncio.sleep(0)
+    assert passes < 20
 
 
 async def test_those_who_leave_the_queue_hold_up_nobody():

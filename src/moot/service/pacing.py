@@ -7,10 +7,11 @@ is most of a second. So such work waits here, and only a little of it begins on 
 from __future__ import annotations
 
 import asyncio
+import time
 from collections import deque
 
 _AT_ONCE = 2
-_SHARE = 100  # and one more for so many who wait, so that a long queue keeps nobody for long
+_A_SECOND = 200  # more for each second of CPU that a pass takes, so that tokens cannot crowd all other work out
 
 _queues: dict[asyncio.AbstractEventLoop, deque[asyncio.Future[None]]] = {}
 
@@ -20,17 +21,18 @@ async def give_way() -> None:
     loop = asyncio.get_running_loop()
     if (queue := _queues.get(loop)) is None:
         _queues[loop] = deque()
-        loop.call_soon(_admit, loop)
+        loop.call_soon(_admit, loop, time.thread_time())
     else:
         queue.append(admitted := loop.create_future())
         await admitted
 
 
-def _admit(loop: asyncio.AbstractEventLoop) -> None:
+def _admit(loop: asyncio.AbstractEventLoop, since: float) -> None:
     if not (queue := _queues[loop]):
         del _queues[loop]
         return
-    for _ in range(min(_AT_ONCE + len(queue) // _SHARE, len(queue))):
+    now = time.thread_time()
+    for _ in range(min(_AT_ONCE + int(_A_SECOND * (now - since)), len(queue))):
         if not (waiting := queue.popleft()).cancelled():
             waiting.set_result(None)
-    loop.call_soon(_admit, loop)
+    loop.call_soon(_admit, loop, now)
