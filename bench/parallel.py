@@ -5,6 +5,7 @@ The peers are installed under bench/.envs on first use.
 
 import sys
 from pathlib import Path
+from statistics import median
 
 sys.path.insert(0, str(Path(__file__).resolve().parent / "engine"))
 
@@ -12,25 +13,30 @@ import sides
 
 PEERS = ("langgraph", "maf", "agentchat")
 REPEATS = 7
-# Job -> what it is, and the figure that is compared.
+# Job -> what it is, the figure that is compared, and for how many rounds the sides take turns. CPU speeds drift.
 JOBS = {
-    "eight": ("8 members of 1 s each, wall seconds", "wall_s"),
-    "uneven": ("A graph whose critical path is 2.5 s, wall seconds", "wall_s"),
-    "hundred": ("A fan-out of 100, CPU seconds", "cpu_s"),
+    "eight": ("8 members of 1 s each, wall seconds", "wall_s", 1),
+    "uneven": ("A graph whose critical path is 2.5 s, wall seconds", "wall_s", 1),
+    "hundred": ("A fan-out of 100, CPU seconds", "cpu_s", 7),
 }
+
+
+def measured(side, job):
+    sides.install(side)
+    row = sides.call(side, "parallel_measure.py", side, job, REPEATS)
+    if "error" in row:
+        sys.exit(f"{sides.LABELS[side]} failed: {row['error']}")
+    return row
 
 
 def main():
     figures = {job: {} for job in JOBS}
-    for job, (title, figure) in JOBS.items():
+    for job, (title, figure, rounds) in JOBS.items():
         print(title)
-        for side in ("moot", *PEERS):
-            sides.install(side)
-            row = sides.call(side, "parallel_measure.py", side, job, REPEATS)
-            if "error" in row:
-                sys.exit(f"{sides.LABELS[side]} failed: {row['error']}")
-            figures[job][side] = row[figure]
-            print(f"  {sides.LABELS[side]:20}{row[figure]:7.3f}")
+        taken = [{side: measured(side, job)[figure] for side in ("moot", *PEERS)} for _ in range(rounds)]
+        for side in taken[0]:
+            figures[job][side] = median(one[side] for one in taken)
+            print(f"  {sides.LABELS[side]:20}{figures[job][side]:7.3f}")
     ratio = min(figures["hundred"][peer] for peer in PEERS) / figures["hundred"]["moot"]
     targets = {
         "8 members finish within 1.05 s": figures["eight"]["moot"] <= 1.05,

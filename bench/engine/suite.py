@@ -9,8 +9,8 @@ from sides import MANAGED, call
 
 LENGTHS = (20, 200, 1000)
 SERVERS = ("moot", "released")
-ROUNDS = 3
-ENOUGH_SECONDS = 6  # an entry that has had this long sits out the later rounds
+ROUNDS = 7
+ENOUGH_SECONDS = 20  # an entry that has had this long sits out the later rounds
 
 
 class Suite:
@@ -38,7 +38,7 @@ class Suite:
         self._rounds([("import", side, ("startup.py", side)) for side in self.sides])
 
     def long(self):
-        self._rounds([("long", "moot", ("long_chat.py",))], enough=math.inf)
+        self._rounds([("long", "moot", ("long_chat.py",))], 3, math.inf)
 
     def messages(self):
         self._rounds([("messages", side, ("served_messages.py", side)) for side in SERVERS], 1)
@@ -46,7 +46,7 @@ class Suite:
     def tokens(self):
         loads = {"tokens": (), "fast tokens": ("--chats", 50, "--rate", 200)}  # both offer 10,000 a second
         entries = [(name, side, ("served_tokens.py", side, *how)) for name, how in loads.items() for side in SERVERS]
-        self._rounds(entries, enough=math.inf)
+        self._rounds(entries, 3, math.inf)
 
     def prompt(self):
         self._rounds([self._entry(side, "bytes", 100) for side in self.sides if side in ("moot", *MANAGED)], 1)
