@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 
@@ -48,6 +49,10 @@ def pytest_collection_modifyitems(items):
     """Slow folders first, so that the processes which share the tests end together."""
     slow = ("cluster", "studio", "server", "docs", "chat", "tools", "models", "learned")
     items.sort(key=lambda item: slow.index(name) if (name := item.path.parent.name) in slow else len(slow))
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through every test and all that it imports
 
 
 def _fail_if_skipped(report):
