@@ -51,8 +51,7 @@ class RetryingModel:
         self._backend = backend
         self._reads = backend.reads if model.reads is None else model.reads
         self._guesses = OverflowGuesses()
-        self._price: Price | None = None
-        self._is_priced = False
+        self._pricing: Future[Price | None] | None = None
 
     def __repr__(self) -> str:
         return f"<model {self.label}>"
@@ -90,7 +89,8 @@ class RetryingModel:
     ) -> tuple[Completion | Failure, float]:
         reply, failure = Reply(call.show), None
         demoted_before = self.state.demoted_until
-        lookup = self._look_up_price()
+        if self._pricing is None or not self._pricing.done():
+            self._pricing = price_soon(self._model)  # looked up while the first call is out
         async with self.state.concurrency:
             if call.has_fallback and self.state.demoted_until > demoted_before:
                 raise _FailedWhileQueued("outage", f"{self.label} has just failed another call")
@@ -104,39 +104,28 @@ class RetryingModel:
                     failure.__traceback__ = None  # which holds this frame, and so would keep the chat in memory
                     failure.mended = failure.mended or bool(files and files.mend(failure, call))
                 seconds = time.monotonic() - started
-                if lookup:
-                    self._price = await _result(lookup)
+                price = await _result(self._pricing)
             except asyncio.CancelledError:
                 reply.accepted, seconds = True, time.monotonic() - started
-                if lookup:
-                    self._price = await _result(lookup)
-                await self._report(observer, call, reply, seconds, None)
+                await self._report(observer, call, reply, await _result(self._pricing), seconds, None)
                 raise
             if call.has_fallback and failure and failure.silent:
                 demote(self.state, seconds, None)  # before those in the queue are let in
         if failure is None and reply.refusal is not None:
             failure = Failure("filter", f"{self.label} declined to answer ({reply.refusal}). Reword the request.")
-        await self._report(observer, call, reply, seconds, failure)
+        await self._report(observer, call, reply, price, seconds, failure)
         return failure or reply.completion(self.label), seconds
 
-    def _look_up_price(self) -> Future[Price | None] | None:
-        """None once the price is known. Otherwise it is looked up while the call is out."""
-        if not self._is_priced:
-            if not (lookup := price_soon(self._model)).done():
-                return lookup
-            self._price, self._is_priced = lookup.result(), True
-        return None
-
     async def _report(
-        self, observer: Observer, call: Call, reply: Reply, seconds: float, failure: Failure | None
+        self, observer: Observer, call: Call, reply: Reply, price: Price | None, seconds: float, failure: Failure | None
     ) -> None:
-        tokens, price = reply.spent(call.request), self._price
+        tokens = reply.spent(call.request)
         usage = Usage(1, tokens.input, tokens.output, tokens.cached, price(tokens) if price else None)
         await observer.attempt(self.label, usage, seconds, failure and failure.as_attempt(), reply.details(tokens))
 
 
-async def _result(lookup: Future[Price | None]) -> Price | None:
-    return lookup.result() if lookup.done() else await asyncio.wrap_future(lookup)
+async def _result(pricing: Future[Price | None]) -> Price | None:
+    return pricing.result() if pricing.done() else await asyncio.wrap_future(pricing)
 
 
 def _worth_retrying(failure: Failure, has_fallback: bool) -> bool:

@@ -112,10 +112,8 @@ async def _events(view: View, public: PublicEvents, start: int, stay: bool) -> A
         async for batch in batches:
             lines = []
             for at, event in batch:
-                if isinstance(event, Token):  # which hides nothing
-                    lines.append(streams.message(event, name="token"))
-                else:
-                    lines.append(streams.message(await public.of(event, at), name=event.type, id=at))
+                data = event if isinstance(event, Token) else await public.of(event, at)  # a token hides nothing
+                lines.append(streams.message(data, name=event.type, id=at))
             yield b"".join(lines) or streams.KEEP_ALIVE
 
 

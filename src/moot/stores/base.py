@@ -58,7 +58,7 @@ class Summary(Struct, frozen=True):
 
     @classmethod
     def of(cls, state: State, now: float) -> Summary:
-        started, waits = state.started, state.waits
+        started = state.started
         return cls(
             started.id,
             started.team,
@@ -76,7 +76,7 @@ class Summary(Struct, frozen=True):
             started.forked_from[0] if started.forked_from else None,
             started.path,
             started.owner,
-            tuple(dict.fromkeys(wait.on for wait in waits)) if waits else (),
+            tuple(dict.fromkeys(wait.on for wait in state.waits)),
         )
 
 

@@ -47,9 +47,8 @@ def gate_after(team: TeamSpec, speaker: str) -> Gate:
 
 def gate_now(team: TeamSpec, state: State, changes: Sequence[ev.Logged] = ()) -> Gate:
     """Who may follow the last message, or any of a group's, after any narrowing so far and these `changes`."""
-    gate = gate_after(team, state.recent[0].speaker)
-    if len(state.recent) > 1:
-        others = [gate_after(team, name) for name in {said.speaker for said in state.recent[1:]}]
+    gate, *others = (gate_after(team, name) for name in dict.fromkeys(said.speaker for said in state.recent))
+    if others:
         barred = {name: why for name, why in gate.excluded.items() if all(name in one.excluded for one in others)}
         gate = Gate(team.names, {}).without(barred)
     away = absent(team, state)

@@ -59,11 +59,8 @@ class Decision:
     set: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for field_name in ("together", "join", "leave"):
-            if (given := getattr(self, field_name)) != ():
-                freeze(self, **{field_name: names(given)})
-        if self.vote is not None and isinstance(self.vote, Mapping):
-            freeze(self, vote=Vote(**self.vote))
+        vote = Vote(**self.vote) if isinstance(self.vote, Mapping) else self.vote
+        freeze(self, together=names(self.together), join=names(self.join), leave=names(self.leave), vote=vote)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from moot.core.text.words import UNSPACED
 _PIECES, _PIECE_CHARS = 6, 1000  # of a longer text, only so much is read
 _BYTES, _CAPACITY = 1 << 14, 20_000  # when it is that full, one new phrase in eleven passes for an old one
 _BITS = [1 << one | 1 << other for one in range(8) for other in range(one)]
-_PAIRS = len(_BITS)
 _NO_PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 
 
@@ -48,7 +47,7 @@ class Phrases:
         phrases = dict(zip(map(crc32, words[2:], map(crc32, middles, map(crc32, words))), middles, strict=False))
         for phrase, middle in phrases.items():
             before = bits[at := phrase % _BYTES]
-            if (after := before | _BITS[phrase // _BYTES % _PAIRS]) != before:
+            if (after := before | _BITS[phrase // _BYTES % len(_BITS)]) != before:
                 bits[at] = after
                 new.append(middle)
         self._room -= len(new)
