@@ -117,7 +117,7 @@ def moves(log):
                 yield source, "end", "stop", None, False
 
 
-@pytest.mark.parametrize("batch", range(2))
+@pytest.mark.parametrize("batch", range(4))
 async def test_real_chats_stay_on_the_routing(batch):
     seen = Counter()
     for seed in range(batch * 150, (batch + 1) * 150):
