@@ -276,6 +276,20 @@ async def test_an_executor_runs_the_code_of_each_step_that_it_needs_and_fails_wi
     assert not chat.complete and [step.state for step in chat.plan.steps] == ["done", "failed", "pending"]
 
 
+async def test_a_step_whose_code_was_refused_has_failed():
+    coder = Agent("coder", model=Scripted("```sh\necho 1\n```"))
+    manager = Manager(select="plan", model=Scripted(plan(["coder"], ["runner", "1"]), DONE))
+    team = Team([coder, Executor("runner", approval=True)], manager)
+    chat = await team.run(Refuse("Not on this machine."), chat=await team.run("Go."))
+    assert not chat.complete and states(chat) == ["done", "failed"]
+
+
+async def test_an_agent_that_reports_an_exit_code_has_done_its_step():
+    team, _ = planned([agent("analyst", "exitcode: 137 means that it ran out of memory.")], plan(["analyst"]), DONE)
+    chat = await team.run("What does this log mean?")
+    assert chat.complete and states(chat) == ["done"]
+
+
 async def test_an_executor_in_a_graph_runs_the_code_of_each_member_that_it_needs():
     coders = [Agent(name, model=Scripted(f"```sh\necho {name}\n```")) for name in ("first", "second")]
     chat = await Team([*coders, Executor("runner", needs=["first", "second"])], Manager(select="graph")).run("Go.")

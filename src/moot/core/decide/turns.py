@@ -26,6 +26,7 @@ RETRIES = 2  # after a refused handoff, or a reply that cannot stand
 TOKEN_LIMIT = "the model reached its limit on output tokens"
 _REFUSED = "it kept to a handoff that was refused"
 RUN_CODE = "run_code"
+CODE_SUCCEEDED = "exitcode: 0 (execution succeeded)"
 LANGUAGES = {"python": "python", "py": "python", "python3": "python", "sh": "sh", "shell": "sh", "bash": "sh"}
 
 
@@ -220,6 +221,7 @@ def message(
         brief = cause.partition(" (")[0]  # an error that it quotes is for the operator
         visible = f"(unfinished, as {brief})\n{visible}".rstrip()
     clarified = last.clarified if last else None
+    is_code_step = turn.step is not None and isinstance(team.roster.get(turn.speaker), Executor)
     return ev.Said(
         turn.number,
         turn.speaker,
@@ -235,6 +237,7 @@ def message(
         trimmed=any(one.draft.trimmed for one in turn.rounds) or any(result.handle for result in results),
         stop_word=clarified.stop_word if clarified else None,
         vote=None if cause else (clarified and clarified.vote) or votes.pick_in(turn.among, substance, data),
+        code_failed=is_code_step and not text.startswith(CODE_SUCCEEDED),
         files=files,
     )
 

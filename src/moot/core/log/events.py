@@ -292,6 +292,7 @@ class Said(InTurn, frozen=True):
     stop_word: str | None = None  # one that the text left in doubt, and its speaker then confirmed
     whole: tuple[int, int] | None = None  # in a nested team's task, the part that the outer user last wrote
     vote: str | None = None  # what it picked
+    code_failed: bool = False  # in an executor's step of a plan: the code failed, or did not run
     beside: bool = False  # in a transcript that was preloaded: it is of one group with the message before
     files: tuple[Attachment, ...] = ()
 

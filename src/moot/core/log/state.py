@@ -8,7 +8,6 @@ that takes a turn need not know of them. What it said and set reaches the chat's
 from __future__ import annotations
 
 import copy
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,8 +20,6 @@ from moot.core.log.progress import Choosing, Done, Novelty
 from moot.core.log.serial_state import ENDS_WAIT, SerialState
 from moot.core.log.turn import Turn
 from moot.core.names import END, USER
-
-_CODE_FAILED = re.compile(r"exitcode: -?[1-9]")  # as an executor reports it
 
 
 @dataclass(slots=True, eq=False)
@@ -197,11 +194,11 @@ class State(SerialState):
             self._record(event, turn, branch.state.changed)
             self.recent, group.joining = (*undecided, *self.recent), True
             self.done[turn.speaker] = Done(branch.opened, self.length)
-            whole = (event.text or event.handoff or self.closed[-1].acted) and not (event.error or event.truncated)
-            whole = whole and not _CODE_FAILED.match(event.text)
+            blank = not (event.text or event.handoff or self.closed[-1].acted)
+            failed = blank or event.error or event.truncated or event.code_failed
             # A step that is handed on, or that has asked the user, goes on in the turn that follows.
             goes_on = event.handoff not in (None, END) or (turn.speaker == USER and branch.chosen.by == "handoff")
-            self._advance_step(branch.chosen, "failed" if not whole else "running" if goes_on else "done", event.turn)
+            self._advance_step(branch.chosen, "failed" if failed else "running" if goes_on else "done", event.turn)
         if branch is group.branches[-1] and group.came_to_nothing(self.seconds):  # so its decision is due again
             self.recent, self.choosing, self.decided = branch.state.recent, Choosing(), False
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from moot.core.attachments import Attachment
-from moot.core.decide.turns import RUN_CODE
+from moot.core.decide.turns import CODE_SUCCEEDED, RUN_CODE
 from moot.core.errors import InputError, NotFoundError
 from moot.core.log.chat import Chat
 from moot.core.model_api import ToolSpec
@@ -73,7 +73,7 @@ def runnable(executor: Executor) -> Runnable:
             watch = await asyncio.to_thread(exchange.Watch, folder)
             code, output = await run_blocks(executor, blocks, folder)
             files, left_out = await asyncio.to_thread(watch.changed)
-            ending = f"exitcode: {code} (execution {'failed' if code else 'succeeded'})"
+            ending = f"exitcode: {code} (execution failed)" if code else CODE_SUCCEEDED
             return Reply("\n".join(filter(None, [ending, *notes, output.rstrip(), *left_out])), files=files)
 
         return run

@@ -139,6 +139,7 @@ export interface Said {
   cause?: string;
   trimmed?: boolean;
   vote?: string;
+  code_failed?: boolean;
   files?: Attachment[];
 }
 

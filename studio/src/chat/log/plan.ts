@@ -21,15 +21,14 @@ export function stateOf({ taken }: Plan, { id }: PlanStep): StepState {
   const { turn, found } = taken.get(id) ?? {};
   if (!turn || turn.abandoned) return "pending";
   if (!turn.said) return "running";
-  const { text, handoff, data, error, truncated } = turn.said;
+  const { text, handoff, data, error, truncated, code_failed } = turn.said;
   const isNew = ([name, value]: [string, unknown]) => JSON.stringify(value) !== JSON.stringify(found?.get(name)?.value);
   const acted = turn.steps.some((step) =>
     step.kind === "call"
       ? step.result && !step.result.error && !step.call.name.startsWith(TRANSFER)
       : step.kind === "set" && Object.entries(step.values).some(isNew),
   );
-  if (!(text || handoff || acted || data !== undefined) || error || truncated) return "failed";
-  if (/^exitcode: -?[1-9]/.test(text)) return "failed";
+  if (!(text || handoff || acted || data !== undefined) || error || truncated || code_failed) return "failed";
   // A step that is handed on, or that has asked the user, goes on in the turn that follows.
   const goesOn = handoff ? handoff !== "end" : turn.said.speaker === "user" && turn.choosing.chosen?.by === "handoff";
   return goesOn ? "running" : "done";
