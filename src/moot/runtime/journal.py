@@ -35,8 +35,8 @@ from moot.runtime.secrets import redaction_for
 from moot.stores import Claim, Shown, Store, Summary
 from moot.stores.replies import forget_ended
 
-_RESTS = frozenset({ev.Stopped, ev.Waiting, ev.Paused})
-_DURABLE = frozenset({ev.ToolStarted, ev.Dispatched})
+_RESTS = ev.Stopped | ev.Waiting | ev.Paused
+_DURABLE = ev.ToolStarted | ev.Dispatched
 _DRIFT = 1.0  # seconds by which the log's account of the time may be off, as a function's turn logs no call
 
 
@@ -146,11 +146,10 @@ class Journal:
             if not events and not taken:
                 return
             summary = Summary.of(self.state, time.time())
-            durable = not _DURABLE.isdisjoint(map(type, events))
+            durable = any(isinstance(event, _DURABLE) for event in events)
             await self.claim.append(self.state.length - len(events), events, summary, taken, durable)
             del self._pending[: len(events)], self.taken[: len(taken)]
-            if self._shown:
-                forget_ended(self._shown, events)
+            forget_ended(self._shown, events)
         if self.listener:
             for event in events:
                 self.listener.hear(event)
@@ -167,11 +166,11 @@ class Journal:
 
 
 def _ends_a_turn(event: ev.Logged) -> bool:
-    return type(event) is ev.Finished or (type(event) is ev.Said and not event.turn_id)
+    return isinstance(event, ev.Finished) or (isinstance(event, ev.Said) and not event.turn_id)
 
 
 def _needs_the_time(event: ev.Logged) -> bool:
-    return type(event) in _RESTS or (type(event) is ev.Grouped and event.timeout is not None)
+    return isinstance(event, _RESTS) or (isinstance(event, ev.Grouped) and event.timeout is not None)
 
 
 class TurnContext:

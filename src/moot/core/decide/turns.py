@@ -213,14 +213,12 @@ def message(
 ) -> ev.Said:
     """The message that ends the open turn. `cause` is why the turn did not finish, if it did not."""
     turn, substance = state.open, text if shown is None else shown
-    results, last = turn.results, turn.rounds[-1] if turn.rounds else None
-    shared = _shared_calls(turn) if results else []
-    files = _files_for_all(team, turn) if results or (last and last.draft.files) else ()
+    shared, files = _shared_calls(turn), _files_for_all(team, turn)
     visible = "\n".join([*shared, substance]).rstrip() if shared else substance
     if cause:  # the note stands first, as the text may break off inside a code block
         brief = cause.partition(" (")[0]  # an error that it quotes is for the operator
         visible = f"(unfinished, as {brief})\n{visible}".rstrip()
-    clarified = last.clarified if last else None
+    clarified = turn.rounds[-1].clarified if turn.rounds else None
     is_code_step = turn.step is not None and isinstance(team.roster.get(turn.speaker), Executor)
     return ev.Said(
         turn.number,
@@ -234,7 +232,7 @@ def message(
         error=error,
         truncated=cause is not None,
         cause=cause,
-        trimmed=any(one.draft.trimmed for one in turn.rounds) or any(result.handle for result in results),
+        trimmed=any(one.draft.trimmed for one in turn.rounds) or any(result.handle for result in turn.results),
         stop_word=clarified.stop_word if clarified else None,
         vote=None if cause else (clarified and clarified.vote) or votes.pick_in(turn.among, substance, data),
         code_failed=is_code_step and not text.startswith(CODE_SUCCEEDED),

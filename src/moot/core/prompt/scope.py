@@ -42,9 +42,6 @@ class Visible(NamedTuple):
         return tuple(file for file in files if weight(file) <= limit) if limit else files
 
 
-_EVERYTHING = Visible(0)
-
-
 def weight(file: Attachment) -> int:
     """About what it takes of a prompt, in characters."""
     return _IMAGE_CHARS if file.type.startswith("image/") else file.size
@@ -64,8 +61,6 @@ class Scope:
         return self._sees is None or message.speaker in self._sees or message.turn == 0
 
     def visible(self, state: State) -> Visible:
-        if not (self._window or state.cleared or state.trimmed):
-            return _EVERYTHING
         cleared = self._cleared(state)
         trimmed, clipped_to = state.trimmed.get(self._reader, (None, -1))
         start = max(cleared, self._window_start(state), trimmed.before if trimmed else 0)
@@ -113,8 +108,6 @@ class Scope:
 
     def leaves_out(self, state: State, visible: Visible) -> bool:
         """Whether a window or an overflow keeps anything from the reader."""
-        if visible is _EVERYTHING:
-            return False
         left = (turn for turn in range(self._cleared(state), visible.start) if turn not in visible.pinned)
         if any(self.shows(state.messages[turn]) for turn in left):
             return True
