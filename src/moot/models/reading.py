@@ -21,6 +21,7 @@ MAX_ERROR_BYTES = 2**16
 CONNECTION_ERRORS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)  # TimeoutError is an OSError
 # A stream that brings more events than this a second is read in batches, as waking up costs more than a token does.
 _FAST_STREAM, _BATCH_SECONDS = 100, 0.03
+_PAUSE_GROWTH = 4  # times its age so far, so that a reply which is over at once does not wait out a whole batch
 _FIRST_EVENTS = 3  # are passed on one by one, at any speed
 _PING = re.compile(rb'\{\s*"type":\s*"(ping|keepalive)"')
 _TOO_LARGE = "a reply too large to be real"
@@ -75,16 +76,17 @@ async def _read_events(response: aiohttp.ClientResponse, reader: Reader, reply: 
             return
         silence.heard(bool(events))
         count += len(events)
-        if events and not reply.finished and count > _FIRST_EVENTS + _FAST_STREAM * (time.monotonic() - began):
-            await _let_gather(response)
+        lasted = time.monotonic() - began
+        if events and not reply.finished and count > _FIRST_EVENTS + _FAST_STREAM * lasted:
+            await _let_gather(response, min(_BATCH_SECONDS, _PAUSE_GROWTH * lasted))
 
 
-async def _let_gather(response: aiohttp.ClientResponse) -> None:
+async def _let_gather(response: aiohttp.ClientResponse, seconds: float) -> None:
     """Leaves what comes next with the system for a moment."""
     transport = response.connection.transport if response.connection else None
     if transport is not None and not response.content.is_eof():
         transport.pause_reading()  # aiohttp's own pause stops its parser too, which holds a batch back for the next
-        await asyncio.sleep(_BATCH_SECONDS)  # if this is cancelled, the connection is closed
+        await asyncio.sleep(seconds)  # if this is cancelled, the connection is closed
         transport.resume_reading()
 
 
