@@ -17,6 +17,7 @@ from moot.core.prompt import checksums
 from moot.core.run_context import CallRecorder, RunContext
 from moot.core.spec.selectors import Auto, Choice
 from moot.core.spec.team import TOGETHER, TeamSpec
+from moot.core.text.causes import with_cause
 from moot.core.text.choices import Reading, read_choice, read_several, says_stuck
 from moot.core.text.cleaning import tidy
 from moot.core.text.words import clip
@@ -41,7 +42,7 @@ async def consult(run: RunContext, step: Consult, entry: Auto, model: ChatModel,
         if error.fault in ("key", "model", "quota"):  # no later turn would fare better
             raise
         trimmed = prompt.scope.trim(state) if error.fault == "context" else None
-        return [trimmed] if trimmed else passing(f"the manager's model failed ({error})")
+        return [trimmed] if trimmed else passing(with_cause("the manager's model failed", error))
     raw = clip(tidy(reply.text), 8000)
 
     def choosing(choice: Choice) -> list[ev.Logged]:

@@ -21,6 +21,7 @@ from moot.core.prompt.system_text import roster
 from moot.core.run_context import CallRecorder, RunContext
 from moot.core.spec.team import TeamSpec
 from moot.core.spec.variables import fill
+from moot.core.text.causes import with_cause
 from moot.core.text.cleaning import tidy
 from moot.core.text.plans import Written, read_plan
 from moot.core.text.words import clip
@@ -62,7 +63,8 @@ async def consult(run: RunContext, step: Consult, model: ChatModel, summarizer: 
     tries = len(state.choosing.misreads) + 1
     if tries <= team.manager.retries:
         return [ev.Misread(raw, problem)]
-    why = f"the manager's model gave no usable plan in {tries} {'try' if tries == 1 else 'tries'} (the last {problem})"
+    why = f"the manager's model gave no usable plan in {tries} {'try' if tries == 1 else 'tries'}"
+    why = with_cause(why, f"the last {problem}")
     passed = ev.Passed(step.entry, why, raw=(raw,), fallback=True)
     has_more = step.entry < len(team.manager.selectors) - 1 or team.manager.otherwise in ("round_robin", "user")
     return [passed] if has_more else [passed, ev.Stopped("dead_end", why)]
@@ -75,8 +77,7 @@ def _concluded(team: TeamSpec, state: State, written: Written, raw: str) -> list
             raise ValueError("says that the work is done, and yet has new steps; give one or the other")
         if not state.since_user.answered:
             raise ValueError("says that the work is done, but no member has answered the user yet")
-        reason = f" ({written.why})" * bool(written.why)  # a server withholds what is in brackets
-        return plans.ended(team, state, f"the manager's model judged the work done{reason}", [raw])
+        return plans.ended(team, state, with_cause("the manager's model judged the work done", written.why), [raw])
     if turns_left(team, state) <= 0:
         return [out_of_turns(team)]
     # A revision may name steps of the plan before it, whose messages every step reads anyway.

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from moot.core.log import events as ev
 from moot.core.names import USER
+from moot.core.text.causes import without_cause
 from moot.stores import Store
 from moot.stores.base import END_OF_LOG
 
@@ -27,21 +28,21 @@ def withheld(event: E) -> E:
         case ev.Stopped(reason="error") | ev.Halted(reason="error"):
             found = replace(found, detail=FAILED)
         case ev.Stopped(reason="no_answer" | "cut_short" | "done" | "stalled" | "dead_end") | ev.Ending():
-            found = replace(found, detail=_without_cause(found.detail))
+            found = replace(found, detail=without_cause(found.detail))
         case ev.Waiting(need="outcome"):
             what, *rest = found.why.partition(", and may or may not")  # the rest may quote a queued message
-            found = replace(found, why="".join([_without_cause(what), *rest]))
+            found = replace(found, why="".join([without_cause(what), *rest]))
         case ev.ModelCalled():  # a local model's name is its path
             found = replace(found, model="", details=None, error=found.error and FAILED)
         case ev.Drafted(cause=str(cause)):
-            found = replace(found, cause=_without_cause(cause))
+            found = replace(found, cause=without_cause(cause))
         case ev.Said():
             found = replace(
                 found,
                 text=_without_failed_calls(found.text) if found.speaker == USER else found.text,  # a nested team's task
                 shown=found.shown and _without_failed_calls(found.shown),
                 error=found.error and FAILED,
-                cause=found.cause and _without_cause(found.cause),
+                cause=found.cause and without_cause(found.cause),
             )
         case ev.Finished(said=ev.Said() as said):
             found = replace(found, said=withheld(said))
@@ -58,21 +59,16 @@ def withheld(event: E) -> E:
         case ev.Misread():
             found = replace(found, raw="", problem="could not be used")
         case ev.Passed():
-            found = replace(found, why=_without_cause(found.why), raw=())
+            found = replace(found, why=without_cause(found.why), raw=())
         case ev.Interrupted() | ev.Abandoned() | ev.Finished():
-            found = replace(found, why=_without_cause(found.why))
+            found = replace(found, why=without_cause(found.why))
         case ev.Chosen():
-            why = _without_cause(found.why) if found.fallback or (found.by, found.step) == ("plan", None) else found.why
+            why = without_cause(found.why) if found.fallback or (found.by, found.step) == ("plan", None) else found.why
             raw = found.raw if found.by == "auto" and not found.fallback else ()
-            found = replace(found, why=why, raw=raw, passed=tuple(map(_without_cause, found.passed)))
+            found = replace(found, why=why, raw=raw, passed=tuple(map(without_cause, found.passed)))
         case ev.Inner():
             found = replace(found, event=withheld(found.event))
     return cast(E, found)
-
-
-def _without_cause(why: str) -> str:
-    """A reason that quotes an error, or a planner that may have read one, has it in brackets."""
-    return why.partition(" (")[0]
 
 
 def _without_failed_calls(text: str) -> str:

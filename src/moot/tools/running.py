@@ -23,6 +23,7 @@ from moot.core.run_context import OverBudget, RunContext
 from moot.core.spec.members import Member, Reply, Tool, ToolPolicy
 from moot.core.spec.variables import checked
 from moot.core.storable import check_usage, handoff_of
+from moot.core.text.causes import with_cause
 from moot.core.text.cleaning import tidy
 from moot.core.text.words import clip
 from moot.tools.base import Bound, Context, OutcomeUnknown, Runnable, Suspended, ToolError
@@ -119,7 +120,8 @@ class ToolRunner:
             return
         except OutcomeUnknown as lost:
             if not tool.policy.idempotent:
-                self._waits.append(unknown_outcome(speaker, call, tool.policy, f"has no result ({tidy(str(lost))})"))
+                what = with_cause("has no result", tidy(str(lost)))
+                self._waits.append(unknown_outcome(speaker, call, tool.policy, what))
                 return
             reply, failed = Reply(f"Error: {lost}; the call may still have taken effect"), True
         seconds, text, handoff = round(time.monotonic() - began, 6), reply.text, None

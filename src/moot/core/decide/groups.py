@@ -21,6 +21,7 @@ from moot.core.spec.selectors import Choice, Vote
 from moot.core.spec.team import TeamSpec
 from moot.core.spec.validate_groups import decision_problems
 from moot.core.spec.variables import as_json
+from moot.core.text.causes import with_cause
 from moot.core.text.words import clip
 
 
@@ -86,7 +87,7 @@ def addressed(event: ev.Logged, turn_id: int) -> ev.Logged:
 
 def dropping(branches: Sequence[Branch], why: str) -> list[ev.Logged]:
     def reason(branch: Branch) -> str:
-        return f"{why}, and it could not go on ({branch.state.stop.detail})" if branch.state.stop else why
+        return with_cause(f"{why}, and it could not go on", branch.state.stop.detail) if branch.state.stop else why
 
     fresh = (branch for branch in branches if branch.said or not (branch.finished or branch.state.open.interrupted))
     return [ev.Interrupted(reason(branch), turn_id=branch.chosen.turn_id) for branch in fresh]

@@ -22,6 +22,7 @@ from moot.core.log.state import State
 from moot.core.model_api import ToolCall
 from moot.core.names import END, USER
 from moot.core.spec.team import TeamSpec
+from moot.core.text.causes import with_cause
 
 
 def candidates(team: TeamSpec, state: State) -> tuple[str, ...]:
@@ -138,7 +139,8 @@ def adopted(team: TeamSpec, state: State, planned: ev.Planned) -> list[ev.Logged
     assert settings
     if Plan.of(planned, state.plan, 0).revision > settings.max_revisions:
         times = f"{settings.max_revisions} time{'s' * (settings.max_revisions != 1)}"
-        return [ev.Stopped("stalled", f"the plan has been revised {times}, and the work is not done ({planned.why})")]
+        why = with_cause(f"the plan has been revised {times}, and the work is not done", planned.why)
+        return [ev.Stopped("stalled", why)]
     return [replace(planned, review=settings.review, stall=spin(team, state))]
 
 

@@ -20,6 +20,7 @@ from moot.core.model_api import ToolCall
 from moot.core.names import USER
 from moot.core.spec.members import A2A, Agent, Executor, Human, Member
 from moot.core.spec.team import TeamSpec
+from moot.core.text.causes import without_cause
 from moot.core.text.words import Block, code_blocks
 
 RETRIES = 2  # after a refused handoff, or a reply that cannot stand
@@ -216,8 +217,7 @@ def message(
     shared, files = _shared_calls(turn), _files_for_all(team, turn)
     visible = "\n".join([*shared, substance]).rstrip() if shared else substance
     if cause:  # the note stands first, as the text may break off inside a code block
-        brief = cause.partition(" (")[0]  # an error that it quotes is for the operator
-        visible = f"(unfinished, as {brief})\n{visible}".rstrip()
+        visible = f"(unfinished, as {without_cause(cause)})\n{visible}".rstrip()
     clarified = turn.rounds[-1].clarified if turn.rounds else None
     is_code_step = turn.step is not None and isinstance(team.roster.get(turn.speaker), Executor)
     return ev.Said(

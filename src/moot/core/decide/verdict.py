@@ -14,6 +14,7 @@ from moot.core.names import USER
 from moot.core.spec.members import Executor
 from moot.core.spec.team import TeamSpec
 from moot.core.text import stop_words
+from moot.core.text.causes import with_cause
 
 
 def answer_in(team: TeamSpec, speaker: str, text: str, substance: str) -> bool | str:
@@ -47,11 +48,13 @@ def judge(team: TeamSpec, state: State, stop: ev.Stopped) -> ev.Stopped:
             return instead("no_answer", state.messages[failed[-1] or 0].speaker, "failed in its step of the plan")
     for said in (*endings, read_by_executor, question.answer):
         if said and said.truncated:
-            return instead("cut_short", said.speaker, f"did not finish its turn ({said.cause or 'it was cut off'})")
+            return instead(
+                "cut_short", said.speaker, with_cause("did not finish its turn", said.cause or "it was cut off")
+            )
     if named and not question.answer and named not in question.acted:
         return instead("no_answer", named, "has given no answer")
     if all(_is_blank(state, said) for said in endings):
-        return instead("no_answer", last.speaker, f"failed ({last.error})" if last.error else "said nothing")
+        return instead("no_answer", last.speaker, with_cause("failed", last.error) if last.error else "said nothing")
     return stop
 
 

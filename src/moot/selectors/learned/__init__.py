@@ -22,6 +22,7 @@ from moot.core.names import END, USER
 from moot.core.run_context import RunContext
 from moot.core.spec.selectors import Auto, Choice, Learned
 from moot.core.spec.team import TeamSpec
+from moot.core.text.causes import with_cause
 from moot.models.local.progress import Progress
 from moot.selectors.learned.lessons import NOBODY, LessonCache, Question
 from moot.selectors.learned.trust import WARM_UP, Prediction
@@ -74,7 +75,7 @@ class Learner:
         except ModelError as error:
             if must_decide or error.fault != "outage":
                 raise
-            return [ev.Passed(step.entry, f"learned has no embedding model ({error})")]
+            return [ev.Passed(step.entry, with_cause("learned has no embedding model", error))]
         reason = None if must_decide else self._reason_to_pass(prediction, state, step)
         if reason is None and not shadow:
             why = (
