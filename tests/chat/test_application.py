@@ -8,7 +8,19 @@ import pytest
 from pydantic import BaseModel
 from support.teams import agent, team_of
 
-from moot import ChatError, Context, Function, InputError, Manager, NotFoundError, Team, Tool, stop
+from moot import (
+    ChatError,
+    Context,
+    Function,
+    InputError,
+    Manager,
+    ModelError,
+    NotFoundError,
+    Team,
+    TeamError,
+    Tool,
+    stop,
+)
 from moot.testing import call
 
 
@@ -115,6 +127,23 @@ async def test_a_typed_team_answers_in_the_users_own_type(store, nested):
     assert chat.output == (await team.chat(chat.id)).output == Verdict(score=4, tags={"ok"})
     assert pickle.loads(pickle.dumps(chat)).answer == chat.answer
     assert (await team.run("And this one?", chat=chat)).output is None
+
+
+@pytest.mark.parametrize("reply", ["Here you go: [1, 2]", "As [3] says, they are\n[1, 2]\nand no more."])
+async def test_a_typed_list_is_read_amid_prose_but_a_footnote_is_none(reply):
+    counter = agent("counter", "I know of none, but see [3].", reply, output=list[int])
+    assert (await alone(counter).run("Which?")).output == [1, 2]
+
+
+async def test_errors_reach_the_caller_of_a_process_pool_whole():
+    with pytest.raises(ChatError) as failed:
+        await alone(agent("broken", ModelError("quota", "No credit."))).run("Go.")
+    with pytest.raises(TeamError) as unfit:
+        Team([agent("a")], Manager(first="b"))
+    errors = failed.value, unfit.value, ModelError("quota", "No credit.")
+    chat_error, team_error, model_error = copies = pickle.loads(pickle.dumps(errors))
+    assert [(type(one), str(one)) for one in copies] == [(type(one), str(one)) for one in errors]
+    assert (chat_error.chat.status, team_error.problems, model_error.fault) == ("failed", unfit.value.problems, "quota")
 
 
 async def test_a_budget_for_each_message_is_renewed_by_the_next():

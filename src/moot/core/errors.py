@@ -5,13 +5,21 @@ from __future__ import annotations
 import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 KeyPath = tuple[str | int, ...]
 
 
 class MootError(Exception):
     """The base class of moot's exceptions."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Python's own calls the class with the message alone, which fails in most subclasses, and so breaks a pool."""
+        return _rebuilt, (type(self), self.args), vars(self)
+
+
+def _rebuilt(kind: type[MootError], args: tuple[object, ...]) -> MootError:
+    return kind.__new__(kind, *args)
 
 
 class InputError(MootError, ValueError):

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
 from moot.core.text.words import code_blocks
+
+_BEFORE_LIST = re.compile(r"(?:^|: ?)(?=\[)", re.MULTILINE)  # within a sentence, [1] is more likely a footnote
 
 
 def problems_of(error: ValidationError) -> str:
@@ -26,6 +29,8 @@ class Output:
         spellings = [block.code for block in code_blocks(text)] or [text]
         if "{" in text:
             spellings.append(text[text.index("{") : text.rfind("}") + 1])
+        if self.schema.get("type") == "array" and (found := _BEFORE_LIST.search(text)):
+            spellings.append(text[found.end() : text.rfind("]") + 1])
         errors = []
         for spelling in spellings:
             try:
