@@ -160,6 +160,21 @@ def test_a_correction_becomes_one_case(moot):
     assert (case["messages"], case["expected"]) == ([{"speaker": "user", "text": "Hi"}], "b")
 
 
+def test_a_correction_keeps_its_file_as_an_editor_saved_it(moot):
+    chat, file = moot.rested(moot.start("echo", "Hi"))["id"], moot.folder / "echo.corrections.jsonl"
+    moot.post(chat, "corrections", turn=1, speaker="end").raise_for_status()
+    case = json.loads(file.read_text().splitlines()[-1])
+    file.write_text(f"# Checked\n{json.dumps(case, sort_keys=True)}", encoding="utf-16", newline="\r\n")
+    assert moot.post(chat, "corrections", turn=1, speaker="b").json()["problem"] is None
+    comment, line, end = file.read_bytes().decode("utf-16").split("\r\n")
+    assert (comment, json.loads(line), end) == ("# Checked", case | {"expected": "b"}, "")
+
+    file.write_text(as_list := json.dumps([case], indent=2))
+    assert "one case on each line" in moot.post(chat, "corrections", turn=1, speaker="b").json()["error"]["message"]
+    assert file.read_text() == as_list
+    file.unlink()
+
+
 async def test_a_correction_after_a_stop_by_a_condition_is_a_case_of_that_decision(moot):
     (file := moot.folder / "twice.yaml").write_text(
         """

@@ -1,4 +1,4 @@
-"""What may follow one speaker: the steps of `core.choosing`, taken with every outcome left open.
+"""What may follow one speaker: the steps of `core.decide.choosing`, taken with every outcome left open.
 
 It errs one way only. It may list a move that no chat makes, and never leaves out one that a chat can make.
 """

@@ -20,6 +20,7 @@ from moot.core.text.words import keyword
 
 MOST_BYTES = 200_000_000
 _NO_RECORD = re.compile(r"^[ \t]*+(?:#|//|```).*", re.MULTILINE)  # comments, and the fence around pasted text
+_SPANNING = re.compile(r"\s*(?:(\[)|(?=\{\s*\n))")  # an array, or objects that span lines
 _BETWEEN = re.compile(r"[\s,]*")
 _ONE_COLUMN = "\x1f"  # no text has this, so that a comma in a lone column needs no quotes
 _DELIMITERS = (_ONE_COLUMN, ",", ";", "\t", "|")
@@ -63,7 +64,7 @@ def records(path: Path, what: str, column: str) -> Records:
 def json_values(text: str) -> Records:
     """Of JSON Lines or a JSON array."""
     text = _NO_RECORD.sub("", text)
-    if opening := re.match(r"\s*(?:(\[)|(?=\{\s*\n))", text):  # an array, or objects that span lines
+    if opening := _SPANNING.match(text):
         yield from _spanning(text.rstrip().removesuffix("]") if opening[1] else text, opening.end())
         return
     number, counted = 1, 0
@@ -74,6 +75,10 @@ def json_values(text: str) -> Records:
                 yield number, json.loads(row)
             except (ValueError, RecursionError) as error:
                 yield number, _not_json(error)
+
+
+def is_json_lines(text: str) -> bool:
+    return not _SPANNING.match(_NO_RECORD.sub("", text))
 
 
 def _spanning(text: str, at: int) -> Records:

@@ -13,10 +13,10 @@ from typing import get_args
 
 from msgspec import structs
 
+from moot.analysis.corrections import corrected_turns
 from moot.core.errors import InputError
 from moot.core.text.ages import seconds_in
 from moot.judging.reporting.chat_facts import ChatFacts
-from moot.judging.reporting.corrections import corrected_turns
 from moot.judging.reporting.habits import Habit
 from moot.judging.reporting.result import Grouping, Paste, Row, StoreReport, Suggestion
 from moot.judging.reporting.suggesting import suggest_rules

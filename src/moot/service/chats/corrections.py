@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import asyncio
+import io
 import json
 import threading
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from moot.analysis.cases import Case, cases_of, mistakes_in, read_cases
+from moot.analysis.corrections import SUFFIX, corrections_in
+from moot.analysis.tables import is_json_lines, text_of
 from moot.core.decide.gate import gate_now
 from moot.core.errors import InputError, TeamError, suggest
 from moot.core.log import events as ev
@@ -42,7 +45,7 @@ async def correct(service: ChatService, chat: str, turn: int, speaker: str) -> S
     if teaches:
         team._resources.learner.require()
     entry = await asyncio.to_thread(service.teams.entry_of, state.started)
-    file = str(PurePosixPath(entry.file).with_suffix(".corrections.jsonl"))
+    file = str(PurePosixPath(entry.file).with_suffix(SUFFIX))
     path = service.teams.folder().root / file
     await asyncio.to_thread(_add, path, file, case)
     if teaches:
@@ -78,14 +81,17 @@ def _problem_in(path: Path, shown: str, team: TeamSpec) -> str | None:
 
 def _add(path: Path, shown: str, case: dict[str, Any]) -> None:
     """A second correction of the same turn replaces the first."""
-    line = json.dumps(case, ensure_ascii=False).encode()
-    same_turn = line[line.rindex(b'"chat": ') :]
     if path.is_symlink():
         raise InputError(f"{shown} is a link, which moot does not write through; replace it with a file")
     try:
         with _WRITING:
             path.touch()
-            kept = path.read_bytes().splitlines()
-            saving.replace(path, b"\n".join([*(one for one in kept if not one.endswith(same_turn)), line, b""]))
+            text = text_of(path, "corrections")
+            if not is_json_lines(text):
+                raise InputError(f"nothing was saved: {shown} must have one case on each line, and no list around them")
+            stale = {line for line, *turn in corrections_in(text) if turn == [case["chat"], case["turn"]]}
+            kept = [line.rstrip("\n") for number, line in enumerate(io.StringIO(text), 1) if number not in stale]
+            text = "\n".join([*kept, json.dumps(case, ensure_ascii=False), ""])
+            saving.replace(path, saving.encoded_like(path.read_bytes(), text))
     except OSError as error:
         raise InputError(f"cannot write {shown}: {error.strerror}") from None
