@@ -54,7 +54,7 @@ def verdict(text: str, waiting: Waiting, wait: int) -> Approve | Refuse | None:
     return Refuse(no[1] or "", wait) if no else None
 
 
-def read_line(screen: Screen, prompt: str = "> ") -> str:
+def read_line(screen: Screen) -> str:
     """A line that is not blank. Raises EOFError."""
     editing = screen.redraws and is_terminal(sys.__stdout__)  # `input` offers editing only on the process's own stream
     if editing:
@@ -62,7 +62,7 @@ def read_line(screen: Screen, prompt: str = "> ") -> str:
             import readline  # noqa: F401
     try:
         with contextlib.redirect_stdout(sys.__stdout__ if editing else screen.console.file):
-            while not (line := input(prompt).strip()):
+            while not (line := input("> ").strip()):
                 pass
     except (EOFError, KeyboardInterrupt):
         screen.verbatim("")

@@ -22,6 +22,7 @@ from moot.core.log.chat import Chat
 from moot.core.log.events import COMPLETE
 from moot.core.log.result import Status
 from moot.core.log.state import State
+from moot.core.text.counting import count
 from moot.runtime.opening import owner_name
 from moot.runtime.work_folders import delete_chat
 from moot.stores import Summary
@@ -115,7 +116,7 @@ def show(id: str, why: bool, as_json: bool, cases: bool, html: bool, folder: str
         for path in save_files(kept, chat, log, Path(folder)):
             out().print(harmless(str(path)))
             saved += 1
-        err().print(f"Saved {phrases.count(saved, 'file')}." if saved else "This chat has no files.", style="dim")
+        err().print(f"Saved {count(saved, 'file')}." if saved else "This chat has no files.", style="dim")
     elif cases:
         from moot.analysis import cases_of
 

@@ -12,10 +12,10 @@ import msgspec
 
 from moot import analysis, teamfile
 from moot.cli.exits import BAD_INPUT, FAILED, INCOMPLETE
-from moot.cli.phrases import count
 from moot.cli.terminal import complain, err, harmless, is_terminal, out, print_json
 from moot.core.errors import InputError, Problem, TeamError
 from moot.core.spec.team import TeamSpec
+from moot.core.text.counting import count
 
 if TYPE_CHECKING:
     from moot.analysis.live.report import Report

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from moot.analysis.live.report import ModelReport, Report, ServerReport
-from moot.cli.phrases import count, spending
+from moot.cli.phrases import spending
 from moot.cli.screen import Screen
 from moot.cli.terminal import one_line, out
+from moot.core.text.counting import count
 
 _MOST_NAMES = 12
 

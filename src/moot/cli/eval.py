@@ -15,10 +15,11 @@ from moot import analysis, teamfile
 from moot.analysis import Outcome, Score
 from moot.analysis.scoring import Speakers
 from moot.cli.exits import INCOMPLETE
-from moot.cli.phrases import count, spending
+from moot.cli.phrases import spending
 from moot.cli.tables import table
 from moot.cli.terminal import err, harmless, is_terminal, one_line, out, print_json, reserved_stdout
 from moot.core.names import END, USER
+from moot.core.text.counting import count
 from moot.runtime.blocking import block_on
 
 _MOST_MISSES = 20

@@ -15,9 +15,10 @@ from types import ModuleType
 import click
 
 from moot import compat
-from moot.cli import exits, hints, phrases, storage
+from moot.cli import exits, hints, storage
 from moot.compat._bridge.chats import kept_in
 from moot.core.errors import InputError
+from moot.core.text.counting import count
 
 _NAMED = 10  # chats; a program may hold thousands
 
@@ -76,7 +77,7 @@ def _run_as_main(path: Path, source: bytes) -> None:
 def _name_chats(ids: Sequence[str], show: str, list_all: str) -> None:
     if not ids:
         return
-    lines = [f"moot kept {phrases.count(len(ids), 'chat')}. To see who spoke, why, and at what cost:"]
+    lines = [f"moot kept {count(len(ids), 'chat')}. To see who spoke, why, and at what cost:"]
     lines += [f"  {show} {id}" for id in ids[:_NAMED]]
     if len(ids) > _NAMED:
         lines.append(f"For the rest: {list_all}")

@@ -7,10 +7,11 @@ import hashlib
 import os
 import re
 import secrets
-import tempfile
 from pathlib import Path
 
 from platformdirs import user_data_path
+
+from moot import private_files
 
 
 def token_for(folder: str, *, new: bool) -> tuple[str, str | None]:
@@ -24,7 +25,7 @@ def token_for(folder: str, *, new: bool) -> tuple[str, str | None]:
     if not new and (kept := _read(file)):
         return kept, None
     try:
-        _write(file, made)
+        private_files.write(file, f"{made}\n".encode())
     except OSError as error:
         return made, f"{tokens} cannot be written ({error.strerror})"
     return made, None
@@ -38,11 +39,3 @@ def _read(file: Path) -> str | None:
         if private and re.fullmatch(rb"[\w-]{32}", kept := file.read_bytes().strip()):
             return kept.decode()
     return None
-
-
-def _write(file: Path, token: str) -> None:
-    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, name = tempfile.mkstemp(dir=file.parent)  # which only its owner can read
-    with os.fdopen(handle, "w", encoding="ascii") as written:
-        written.write(f"{token}\n")
-    Path(name).replace(file)

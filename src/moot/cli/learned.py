@@ -9,9 +9,9 @@ import click
 import msgspec
 
 from moot.cli import storage, teams
-from moot.cli.phrases import count
 from moot.cli.tables import table
 from moot.cli.terminal import harmless, out, print_json
+from moot.core.text.counting import count
 from moot.selectors.learned.report import Report, report
 from moot.stores.lessons import lessons_in
 

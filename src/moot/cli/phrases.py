@@ -7,10 +7,7 @@ import time
 from typing import Any
 
 from moot.core.model_api import ToolCall, Usage
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+from moot.core.text.counting import count
 
 
 def money(usd: float | None) -> str:

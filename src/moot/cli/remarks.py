@@ -8,6 +8,7 @@ from moot.cli import phrases
 from moot.core.decide.accept import awaited
 from moot.core.log import events as ev
 from moot.core.names import USER
+from moot.core.text.counting import count
 
 
 def alert(event: ev.Event) -> str | None:
@@ -70,7 +71,7 @@ def announcement(event: ev.Event) -> str | None:
     """Of what the manager does between turns."""
     match event:
         case ev.Grouped():
-            terms = [f"{phrases.count(event.size, 'turn')} at once"]
+            terms = [f"{count(event.size, 'turn')} at once"]
             terms += [f"voting on {event.vote}"] if event.vote else []
             terms += [f"waiting for {event.wait} only"] if event.wait else []
             terms += [f"for {event.timeout:g} seconds at most"] if event.timeout else []
@@ -103,5 +104,5 @@ def details(chosen: ev.Chosen) -> Iterator[str]:
     if chosen.cue:
         yield f"cue: {chosen.cue}"
     if chosen.usage.calls:
-        calls = phrases.count(chosen.usage.calls, "call")
+        calls = count(chosen.usage.calls, "call")
         yield f"manager: {calls}, retries {chosen.retries}, {phrases.spending(chosen.usage, chosen.seconds)}"

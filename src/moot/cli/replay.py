@@ -11,12 +11,12 @@ import msgspec
 
 from moot.cli import storage, teams
 from moot.cli.exits import INCOMPLETE
-from moot.cli.phrases import count
 from moot.cli.tables import print_listing
 from moot.cli.terminal import complain, err, harmless, one_line, out, print_json, reserved_stdout
 from moot.core.errors import InputError
 from moot.core.log.state import State
 from moot.core.text.ages import seconds_in
+from moot.core.text.counting import count
 from moot.judging.replaying import running
 from moot.judging.replaying.findings import Difference, Replay
 from moot.judging.replaying.recording import Recording

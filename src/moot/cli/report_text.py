@@ -10,10 +10,11 @@ from pathlib import Path
 
 from rich.console import Console
 
-from moot.cli.phrases import count, day, duration, money
+from moot.cli.phrases import day, duration, money
 from moot.cli.tables import table
 from moot.cli.terminal import harmless, one_line
 from moot.core.log.events import COMPLETE
+from moot.core.text.counting import count
 from moot.judging.reporting.columns import total_of
 from moot.judging.reporting.pasting import written
 from moot.judging.reporting.result import Cost, Count, Figures, Paste, Row, StoreReport, Suggestion

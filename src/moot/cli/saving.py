@@ -8,17 +8,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from moot.cli import storage
-from moot.core.attachments import Attachment
 from moot.core.errors import InputError
 from moot.core.log import events as ev
 from moot.core.log.chat import Chat
+from moot.core.log.event_files import files_of
 from moot.stores import Store
 from moot.tools.sandbox.exchange import safe_name
 
 
 def save_files(store: Store, chat: Chat, log: Sequence[ev.Logged], folder: Path) -> Iterator[Path]:
     """Gives each file's path. It overwrites nothing, and what it has saved before it does not save twice."""
-    heard = (file for event in storage.as_heard(store, chat.id, log) for file in _files_of(event))
+    heard = (file for event in storage.as_heard(store, chat.id, log) for file in files_of(event))
     for file in dict.fromkeys([*heard, *(file for say in chat.queued for file in say.files)]):
         data = asyncio.run(store.file(chat.id, file.digest))
         try:
@@ -27,15 +27,6 @@ def save_files(store: Store, chat: Chat, log: Sequence[ev.Logged], folder: Path)
         except OSError as error:
             raise InputError(f"cannot save files in {folder}: {error.strerror}; choose another folder") from None
         yield path
-
-
-def _files_of(event: ev.Event | None) -> Sequence[Attachment]:
-    match event:
-        case ev.Inner():
-            return _files_of(event.event)
-        case ev.Finished():
-            return _files_of(event.said)
-    return event.files if isinstance(event, ev.Said | ev.Queued | ev.Drafted | ev.ToolFinished) else ()
 
 
 def _save(wanted: Path, data: bytes) -> Path:

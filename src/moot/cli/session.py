@@ -14,7 +14,6 @@ import click
 
 from moot.cli import exits, plans, storage, summary
 from moot.cli.asking import Decider, ask, list_waits
-from moot.cli.phrases import count
 from moot.cli.screen import Screen
 from moot.cli.terminal import complain, err, is_terminal, out, print_json
 from moot.cli.view import View
@@ -23,6 +22,7 @@ from moot.core.log import events as ev
 from moot.core.log.chat import Chat, ChatError, Result
 from moot.core.log.inputs import Input, Say
 from moot.core.log.state import State
+from moot.core.text.counting import count
 from moot.models import SUGGESTED_MODEL
 from moot.runtime.blocking import Background
 from moot.runtime.team import RunOptions, Team

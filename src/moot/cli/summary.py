@@ -14,6 +14,7 @@ from moot.core.log.chat import Chat
 from moot.core.log.state import State
 from moot.core.model_api import ToolCall
 from moot.core.names import END, USER
+from moot.core.text.counting import count
 
 
 def summarise(screen: Screen, chat: Chat, log: Sequence[ev.Logged], *, held: bool = False) -> None:
@@ -39,7 +40,7 @@ def summarise(screen: Screen, chat: Chat, log: Sequence[ev.Logged], *, held: boo
     seconds = None if chat.status == "running" else chat.seconds  # which is logged when a chat comes to rest
     if chat.plan and chat.plan.approved:
         screen.line("note", plans.progress(chat.plan), "dim")
-    screen.line("note", f"{phrases.count(turns, 'turn')}, {phrases.spending(chat.usage, seconds)}", "dim")
+    screen.line("note", f"{count(turns, 'turn')}, {phrases.spending(chat.usage, seconds)}", "dim")
     screen.line("note", _managers_share(chat, log), "dim")
     screen.verbatim(f"{screen.mark('note')} chat {chat.id}", "dim")
     if isinstance(log[0], ev.Started) and log[0].path and not held:  # with no file, only its own program can go on
@@ -119,15 +120,15 @@ def _managers_share(chat: Chat, log: Sequence[ev.Logged]) -> str:
     if not (decisions or own.calls):
         return "the manager made no model calls"
     free = sum(not decision.usage.calls for decision in decisions)
-    avoided = f"{phrases.count(free, 'call')} avoided in {phrases.count(len(decisions), 'decision')}"
+    avoided = f"{count(free, 'call')} avoided in {count(len(decisions), 'decision')}"
     wasted = sum(isinstance(event, ev.ModelCalled) and event.wasted for event in log)
-    avoided += f"; {phrases.count(wasted, 'call')} made ahead in vain" if wasted else ""
+    avoided += f"; {count(wasted, 'call')} made ahead in vain" if wasted else ""
     if not own.calls:
         return f"the manager made no model calls; {avoided}"
     seconds = sum(event.seconds for event in log if isinstance(event, ev.ModelCalled) and event.member is None)
     time = phrases.duration(seconds) + _percent(seconds, chat.seconds, "time")
     cost = phrases.money(own.usd) + _percent(own.usd, total.usd, "cost")
-    return f"manager: {own.calls:,} of {phrases.count(total.calls, 'call')}, {time}, {cost}; {avoided}"
+    return f"manager: {own.calls:,} of {count(total.calls, 'call')}, {time}, {cost}; {avoided}"
 
 
 def _percent(part: float | None, whole: float | None, of: str) -> str:

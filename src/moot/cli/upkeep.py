@@ -10,10 +10,10 @@ import click
 
 from moot.cli import storage
 from moot.cli.exits import FAILED
-from moot.cli.phrases import count
 from moot.cli.terminal import complain, err, harmless, out
 from moot.core.errors import BusyError, InputError
 from moot.core.text.ages import seconds_in
+from moot.core.text.counting import count
 from moot.runtime.owners import erase_owner, export_owner, owned
 from moot.runtime.work_folders import delete_chat
 from moot.stores import Store, Summary, open_store, upkeep

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from moot.core.log import events as ev
-from moot.core.spec.members import A2A, Function
+from moot.core.spec.members import Agent, Executor
 from moot.core.spec.team import TeamSpec
 from moot.core.text.credentials import KEY_FRAGMENT, LIKELY, URL_LOGIN, redact, spellings, throughout
 
@@ -67,7 +67,7 @@ def may_hold_secrets(team: TeamSpec, event: ev.Logged) -> bool:
         case ev.ModelCalled() | ev.Said():
             return event.error is not None
         case ev.Drafted():
-            return isinstance(team.roster.get(event.speaker), Function | A2A)
+            return not isinstance(team.roster.get(event.speaker), Agent | Executor | TeamSpec)
         case ev.Chosen() | ev.Passed():
             return event.fallback or team.manager.has_functions
         case ev.Stopped():

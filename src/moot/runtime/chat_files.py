@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from moot.core.attachments import Attachment
 from moot.core.log import events as ev
+from moot.core.log.event_files import WithFiles
 from moot.core.log.inputs import Input, Say
 from moot.files import Contents, detached
 from moot.runtime.blocking import block_on
@@ -42,7 +43,7 @@ def without_bytes(log: Sequence[ev.Logged]) -> tuple[list[ev.Logged], Contents]:
     events: list[ev.Logged] = []
     contents: Contents = {}
     for event in log:
-        if isinstance(event, ev.Said | ev.Queued | ev.Drafted | ev.ToolFinished) and event.files:
+        if isinstance(event, WithFiles) and event.files:
             parts = [detached([file]) for file in event.files]
             event = replace(event, files=tuple(files[0] for files, _ in parts))
             for _, found in parts:

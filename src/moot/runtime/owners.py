@@ -6,7 +6,6 @@ import asyncio
 import contextlib
 import mimetypes
 import os
-import tempfile
 import time
 import zipfile
 from collections.abc import AsyncIterator, Iterator
@@ -15,10 +14,11 @@ from typing import IO
 
 import msgspec
 
+from moot import private_files
 from moot.core.errors import BusyError, InputError
-from moot.core.log import events as ev
 from moot.core.log.chat import Chat
-from moot.core.log.inputs import Cancel, Say
+from moot.core.log.event_files import files_of
+from moot.core.log.inputs import Cancel
 from moot.core.log.state import State
 from moot.runtime.opening import owner_name
 from moot.runtime.work_folders import delete_chat
@@ -81,9 +81,7 @@ async def _entries(store: Store, owner: str, chats: list[str]) -> AsyncIterator[
                 yield f"{folder}/events.jsonl", _json.encode_lines(events)
                 if mail:
                     yield f"{folder}/mail.jsonl", _json.encode_lines(mail)
-                parts = (one.said if isinstance(one, ev.Finished) else one for one in (*events, *mail))
-                with_files = (one for one in parts if isinstance(one, ev.Said | ev.Queued | ev.ToolFinished | Say))
-                types |= {file.digest: file.type for one in with_files for file in one.files}
+                types |= {file.digest: file.type for one in (*events, *mail) for file in files_of(one)}
             for digest in sorted(set(await store.digests(chat)) - written):
                 extension = mimetypes.guess_extension(types.get(digest, "")) or ""
                 yield f"files/{digest}{extension}", await store.file(chat, digest)
@@ -111,11 +109,7 @@ def _opened(to: Destination) -> Iterator[IO[bytes]]:
     try:
         if path.exists() and not (path.is_file() and (not path.stat().st_size or zipfile.is_zipfile(path))):
             raise InputError(f"{path} exists and is not a zip file; choose another name, such as export.zip")
-        with tempfile.TemporaryDirectory(prefix=".moot-", dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.touch(0o600)
-            with draft.open("wb") as file:
-                yield file
-            draft.replace(path)
+        with private_files.writing(path) as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

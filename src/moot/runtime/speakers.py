@@ -31,6 +31,7 @@ class Speaker(Protocol):
 
     async def tools(self) -> tuple[Mapping[str, Runnable], Sequence[str]]:
         """What its replies may call, and the names that it was offered, which include its handoffs."""
+        return {}, ()
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Services:
         return ToolRunner(run, self.resources.secrets(), run.journal.objects, delegate)
 
 
-class AgentSpeaker:
+class AgentSpeaker(Speaker):
     def __init__(self, agent: Agent, services: Services) -> None:
         self._agent, self._services = agent, services
         self._session: AgentSession | None = None
@@ -94,18 +95,15 @@ class AgentSpeaker:
 
 
 @dataclass(frozen=True)
-class _FunctionSpeaker:
+class _FunctionSpeaker(Speaker):
     member: Function
 
     async def speak(self, run: TurnContext) -> list[ev.Logged]:
         return await function.speak(run, self.member)
 
-    async def tools(self) -> tuple[Mapping[str, Runnable], Sequence[str]]:
-        return {}, ()
-
 
 @dataclass(frozen=True)
-class _ExecutorSpeaker:
+class _ExecutorSpeaker(Speaker):
     member: Executor
 
     async def speak(self, run: TurnContext) -> list[ev.Logged]:
@@ -118,24 +116,18 @@ class _ExecutorSpeaker:
 
 
 @dataclass(frozen=True)
-class _RemoteSpeaker:
+class _RemoteSpeaker(Speaker):
     member: A2A
 
     async def speak(self, run: TurnContext) -> list[ev.Logged]:
         was_cancelled = any(one.state.open.was_cancelled for one in run.outward())
         return await remote.speak(run, self.member, conversation_for(run), was_cancelled)
 
-    async def tools(self) -> tuple[Mapping[str, Runnable], Sequence[str]]:
-        return {}, ()
-
 
 @dataclass(frozen=True)
-class _TeamSpeaker:
+class _TeamSpeaker(Speaker):
     resources: Resources
     nesting: Nesting
 
     async def speak(self, run: TurnContext) -> list[ev.Logged]:
         return await self.nesting.speak(run, self.resources)
-
-    async def tools(self) -> tuple[Mapping[str, Runnable], Sequence[str]]:
-        return {}, ()

@@ -10,6 +10,7 @@ from moot.core.attachments import Attachment
 from moot.core.errors import NotFoundError
 from moot.core.log import events as ev
 from moot.core.log.chat import Result
+from moot.core.log.event_files import files_of
 from moot.server import conversation
 from moot.server.withholding import withheld, withholding
 from moot.service.chats.following import follow
@@ -53,8 +54,7 @@ class View:
 
     async def files(self) -> dict[str, Attachment]:
         """By digest."""
-        events = (one.said if isinstance(one, ev.Finished) else one for _, one in await self.log())
-        return {file.digest: file for one in events for file in getattr(one, "files", ())}
+        return {file.digest: file for _, one in await self.log() for file in files_of(one)}
 
     async def file(self, digest: str) -> tuple[Attachment, bytes]:
         if not (file := (await self.files()).get(digest)):

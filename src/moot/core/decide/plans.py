@@ -23,6 +23,7 @@ from moot.core.model_api import ToolCall
 from moot.core.names import END, USER
 from moot.core.spec.team import TeamSpec
 from moot.core.text.causes import with_cause
+from moot.core.text.counting import count
 
 
 def candidates(team: TeamSpec, state: State) -> tuple[str, ...]:
@@ -44,9 +45,7 @@ def _review(plan: Plan) -> ev.Waiting:
     """It is put as a call is, so whatever can approve a call can approve a plan."""
     steps = [ev.Step(one.id, one.member, one.cue, one.needs) for one in plan.steps]
     call = ToolCall("plan", "plan", msgspec.json.encode({"steps": steps}).decode())
-    return ev.Waiting(
-        USER, "approval", f"the manager has a plan of {len(steps)} step{'s' * (len(steps) > 1)}", call=call
-    )
+    return ev.Waiting(USER, "approval", f"the manager has a plan of {count(len(steps), 'step')}", call=call)
 
 
 def reviewed(team: TeamSpec, state: State, sent: Approve | Refuse) -> list[ev.Logged]:
@@ -138,7 +137,7 @@ def adopted(team: TeamSpec, state: State, planned: ev.Planned) -> list[ev.Logged
     settings = team.manager.plan
     assert settings
     if Plan.of(planned, state.plan, 0).revision > settings.max_revisions:
-        times = f"{settings.max_revisions} time{'s' * (settings.max_revisions != 1)}"
+        times = count(settings.max_revisions, "time")
         why = with_cause(f"the plan has been revised {times}, and the work is not done", planned.why)
         return [ev.Stopped("stalled", why)]
     return [replace(planned, review=settings.review, stall=spin(team, state))]

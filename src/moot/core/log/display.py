@@ -9,6 +9,7 @@ from moot.core.log.messages import Message, ToolUse
 from moot.core.model_api import Usage
 from moot.core.names import USER
 from moot.core.text import markup
+from moot.core.text.counting import count
 from moot.core.text.markup import aside, block, bold, line, text
 
 _FIRST, _LAST = 5, 35  # messages of a long chat
@@ -27,7 +28,7 @@ def chat_html(
     if skipped:
         blocks.insert(_FIRST, line(aside(f"… {skipped:,} more, which chat.messages has …")))
     cost = f", ${usage.usd:,.4f}" if usage.usd else ""
-    facts = f"chat {id}, {len(messages):,} message{'s' * (len(messages) != 1)}, {usage.tokens:,} tokens{cost}"
+    facts = f"chat {id}, {count(len(messages), 'message')}, {usage.tokens:,} tokens{cost}"
     return markup.frame(line(bold(team), aside(facts)), *blocks, *_standing(stop, waits))
 
 

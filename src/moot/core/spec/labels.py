@@ -12,6 +12,7 @@ from moot.core.spec.members import Member, Tool
 from moot.core.spec.model import Model
 from moot.core.spec.selectors import Plan, Rule, Vote
 from moot.core.spec.team import Manager
+from moot.core.text.counting import count
 
 
 def listed(names: Iterable[str], joint: str = "or", most: int = 8) -> str:
@@ -92,10 +93,10 @@ def stop_test(rule: stop_rules.StopRule) -> str:
 
 
 def limit_labels(manager: Manager) -> tuple[str, ...]:
-    turns = [] if manager.max_turns is None else [f"{manager.max_turns} turn{'s' * (manager.max_turns != 1)}"]
+    turns = [] if manager.max_turns is None else [count(manager.max_turns, "turn")]
     budgets = [stop_test(rule) for rule in manager.stop_rules if isinstance(rule, stop_rules.Budget)]
     if plan := manager.plan:  # whose model answers a stall with a revision
-        return (*turns, *budgets, f"{plan.max_revisions} revision{'s' * (plan.max_revisions != 1)} of the plan")
+        return (*turns, *budgets, f"{count(plan.max_revisions, 'revision')} of the plan")
     return (*turns, *budgets, *["a stall that goes on"] * manager.stall)
 
 

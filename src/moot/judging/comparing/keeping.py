@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import msgspec
 from msgspec import Struct
 from platformdirs import user_data_path
 
+from moot import private_files
 from moot.core.errors import NotFoundError, StoreError
 from moot.judging.comparing.fingerprint import digest
 from moot.judging.comparing.result import Comparison, TeamResult
@@ -48,10 +48,7 @@ class Comparisons:
         """It replaces an earlier one of the same runs, scored in the same way."""
         if self.folder:
             with self._reporting():
-                self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with tempfile.NamedTemporaryFile(dir=self.folder, suffix=".part", delete=False) as file:
-                    file.write(without_texts(comparison).to_json())
-                Path(file.name).replace(self.folder / f"{comparison.id}.json")
+                private_files.write(self.folder / f"{comparison.id}.json", without_texts(comparison).to_json())
 
     def list(self) -> list[Listed]:
         """Lists the comparisons, the latest first, each with its `id` and `teams`. Damaged ones are left out."""

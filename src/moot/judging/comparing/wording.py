@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from moot.core.text.counting import count
 from moot.judging.comparing.result import COSTS, QUALITIES, Comparison, Difference, Estimate, Measure, Run, TeamResult
 from moot.judging.comparing.texts import GONE, NOT_RUN
 
@@ -148,4 +149,4 @@ def extent(comparison: Comparison) -> str:
     tasks, runs = len(comparison.tasks), len(comparison.runs)
     repeats = f", {comparison.repeats:,} times each" if comparison.repeats > 1 else ""
     cost = "cost unknown" if comparison.usd is None else f"{figure('usd', comparison.usd)} in all"
-    return f"{tasks:,} task{'s' * (tasks != 1)}{repeats}: {runs:,} run{'s' * (runs != 1)}, {cost}"
+    return f"{count(tasks, 'task')}{repeats}: {count(runs, 'run')}, {cost}"

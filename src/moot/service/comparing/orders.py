@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from moot import private_files
 from moot.core.errors import InputError, StoreError
 from moot.judging.comparing.result import Comparison
 from moot.judging.comparing.tasks import Task, read_tasks
@@ -46,9 +47,8 @@ class Orders:
     def add(self, order: Order, tasks: list[Task]) -> None:
         try:
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._folder.mkdir(exist_ok=True)
-            (self._folder / f"{order.id}.tasks").write_bytes(msgspec.json.encode(tasks))
-            (self._folder / f"{order.id}.json").write_bytes(msgspec.json.encode(order))
+            private_files.write(self._folder / f"{order.id}.tasks", msgspec.json.encode(tasks))
+            private_files.write(self._folder / f"{order.id}.json", msgspec.json.encode(order))
         except OSError as error:
             raise StoreError(f"cannot keep the comparison in {self._folder}: {error.strerror}") from None
 
