@@ -128,6 +128,38 @@ async def test_a_rule_fans_out_within_a_graph():
     assert chat.answer == "sum read user lead work work work"
 
 
+@pytest.mark.parametrize(
+    ("lead", "work", "fan"), [({"when": "false"}, {}, {}), ({}, {"when": "false"}, {}), ({}, {}, {"when": "false"})]
+)
+async def test_the_member_of_an_each_is_skipped_if_there_is_no_work_for_it(lead, work, fan):
+    members = node("lead", **lead), node("work", "lead", **work), node("sum", "work")
+    chat = await graph(*members, rules=[rule(after="lead", each="[1, 2]", to="work", **fan)]).run("Go.")
+    assert (chat.complete, chat.last.speaker, "work" in speakers(chat)) == (True, "sum", False)
+
+
+async def test_an_each_still_applies_after_the_floor_has_gone_aside():
+    members = node("lead"), node("check", when="false"), node("work", "lead", reply=lambda chat: f"Did {chat.item}")
+    rules = [rule(after="lead", to="check"), rule(after="lead", each="[1, 2]", to="work")]
+    chat = await graph(*members, rules=rules).run("Go.")
+    assert (speakers(chat), chat.answer) == (["lead", "check", "work", "work"], "Did 2")
+
+
+@pytest.mark.parametrize("terms", [{"wait": 1}, {"timeout": 0.05}])
+async def test_a_graph_goes_on_without_a_member_that_its_group_dropped(terms):
+    members = node("lead"), node("quick", "lead"), node("slow", "lead", before=asyncio.Event())
+    rules = [rule(after="lead", together=["quick", "slow"], **terms)]
+    chat = await graph(*members, node("sum", ["quick", "slow"]), rules=rules).run("Go.")
+    assert (chat.answer, len(chat.unfinished)) == ("sum read user lead quick", 1)
+    assert chat.complete and "slow was skipped (the group" in chat.stop.detail
+
+
+async def test_work_that_is_sent_back_to_a_member_who_has_left_is_a_dead_end():
+    members = node("text"), node("editor", "text", reply=lambda chat: "REWRITE")
+    rules = [rule(after="text", leave="text"), rule(after="editor", contains="REWRITE", to="text")]
+    chat = await graph(*members, rules=rules).run("Go.")
+    assert chat.stop.reason == "dead_end" and "text is excluded (left the chat)" in chat.stop.detail
+
+
 async def test_branches_that_set_one_variable_fail_the_chat():
     first = asyncio.Event()
     a = node("a", after=first, reply=lambda chat: Reply("A", set={"x": 1}))

@@ -18,6 +18,7 @@ from moot import (
     Function,
     Human,
     InputError,
+    Join,
     Manager,
     Refuse,
     Reply,
@@ -158,6 +159,21 @@ async def test_wait_drops_the_rest_and_their_cost_still_counts(server):
 
 async def test_wait_keeps_exactly_that_many():
     assert speakers(await together(agent("a"), agent("b"), agent("c"), wait=2).run("Go.")) == ["a", "b"]
+
+
+@pytest.mark.parametrize("nothing", ["", cut("Half of")])
+async def test_a_blank_or_unfinished_reply_does_not_win_a_race(nothing):
+    async def slower(chat):
+        await asyncio.sleep(0.05)
+        return "Whole."
+
+    chat = await together(agent("quick", nothing), Function("slow", slower), wait=1).run("Go.")
+    assert chat.answer == "Whole."
+
+
+async def test_a_chat_whose_next_rule_follows_a_dropped_turn_is_a_dead_end():
+    chat = await together(never("slow"), "quick", then=[says("writer", "The report.")], wait=1).run("Go.")
+    assert chat.stop.reason == "dead_end" and "rule 2 follows slow, whose turn was dropped" in chat.stop.detail
 
 
 async def test_a_timeout_drops_the_late():
@@ -341,6 +357,12 @@ def panel(*replies, **vote):
         (["I would not ship this.", "fix"], "fix"),
         (["ship\nOr rather:\nfix", "Fix"], "fix"),
         (["Ship. No wait, fix.", "fix"], "fix"),
+        (["Ship\n\nActually the date is wrong, so I vote fix.", "fix"], "fix"),
+        (["## Ship\nIt is quick, but the date is wrong.\n## Recommendation\nMend it first.", "fix"], "fix"),
+        (["- [x] ship\n- [ ] fix", "ship"], "ship"),
+        (["The options:\n1. ship\n2. fix", "ship"], "ship"),
+        (["The options:\n1. ship\n2. fix\n\nship"], "ship"),
+        (["## Fix\nIt is not ready to ship."], "fix"),
     ],
 )
 async def test_a_pick_is_plain_or_is_asked_for_privately(replies, pick):
@@ -354,6 +376,32 @@ async def test_a_vote_is_blind_and_a_tie_gives_null():
     chat = await team.run("Go.")
     assert (chat.variables["verdict"], [message.vote for message in chat.messages[2:]]) == (None, ["ship", "fix"])
     assert "Secret" not in prompt(team.roster["j1"])
+
+
+@pytest.mark.parametrize(
+    ("ballots", "answer"), [(["Clear.\nship", "Good.\nship", "Wrong.\nfix"], "Good.\nship"), (["ship", "fix"], None)]
+)
+async def test_a_vote_on_the_users_message_is_answered_by_the_winning_side(ballots, answer):
+    voters = [says(f"j{n}", ballot) for n, ballot in enumerate(ballots)]
+    assert (await together(*voters, vote=select.vote(["ship", "fix"], "verdict")).run("Go.")).answer == answer
+
+
+@pytest.mark.parametrize(("third", "reason"), [("Rejected", "after"), ("Approved", "says")])
+async def test_a_stop_word_that_is_an_option_of_a_vote_counts_only_if_it_wins(third, reason):
+    voters = says("a", "APPROVED"), says("b", "REJECTED"), says("c", third)
+    terms = {"vote": select.vote(["approved", "rejected"], "verdict"), "stop": [stop.says("APPROVED"), stop.after("w")]}
+    assert (await together(*voters, then=[says("w", "Reworked.")], **terms).run("Go.")).stop.reason == reason
+
+
+@pytest.mark.parametrize(
+    "terms", [{"together": ["a"], "vote": select.vote(["ship", "fix"], "verdict")}, {"each": "[1]", "to": "a"}]
+)
+async def test_a_vote_or_a_list_that_nobody_is_there_for_is_a_dead_end(terms):
+    team = team_of("w", agent("a", "ship", standby=True), first="w", select=rule(after="w", **terms))
+    chat = await team.run("Go.")
+    assert chat.stop.reason == "dead_end" and "a is excluded (standby" in chat.stop.detail
+    chat = await team.run(chat=await team.run(Join("a"), chat=chat))
+    assert (chat.complete, speakers(chat)) == (True, ["w", "a"])
 
 
 async def test_a_vote_ends_early_once_its_result_cannot_change():

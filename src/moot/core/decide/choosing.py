@@ -114,7 +114,8 @@ def _try_entry(team: TeamSpec, state: State, gate: Gate, index: int) -> Choice |
     if isinstance(entry, Rule):
         # A queued message must not make the chat skip a step, though it does call for more than an end or a wait.
         overtaken = state.overtaken if entry.after and entry.to not in (USER, END) else ()
-        tried = [choice for said in (*state.recent, *overtaken) if (choice := _try_rule(entry, index, state, said))]
+        heard = (*state.recent, *overtaken, *(graph.awaited(team, state, entry) if team.manager.has_graph else ()))
+        tried = [choice for said in heard if (choice := _try_rule(entry, index, state, said))]
         return next((choice for choice in tried if choice.by == "rule"), tried[0] if tried else None)
     if isinstance(entry, Graph):
         return graph.step(team, state, index)
@@ -181,12 +182,16 @@ def conclude(team: TeamSpec, state: State, index: int, choice: Choice, *, fallba
             fix = f"to leave it to `{name}`, return None and put that next in `select`" if name in BY_NAME else None
             raise InputError(f"'{name}' is no member; {fix or suggest(name, (*team.names, USER, END))}")
     changes = roster.changes(team, state, choice.join, choice.leave, choice.by)
-    gate = gate_now(team, state, changes)
+    gate, is_group = gate_now(team, state, changes), bool(choice.together) or choice.each is not None
+    skipped = graph.skipped_among(team, state, named) if is_group and team.manager.has_graph else {}
+    gate = gate.without(skipped)
     if named and not any(gate.admits(name) if isinstance(to, str) else name in gate.candidates for name in named):
         barred = "; ".join(f"{name} {EXCLUDED} ({gate.excluded.get(name, 'no member')})" for name in named)
-        return [ev.Passed(index, f"{why}, but {barred}", raw=raw)]
+        has_left = team.manager.has_graph and any(state.present.get(name) is False for name in named)
+        needed = not skipped and (has_left or choice.vote is not None or choice.each is not None)
+        return [ev.Passed(index, f"{why}, but {barred}", raw=raw, needed=needed)]
     changes += setting(choice.set, choice.by)
-    if choice.together or choice.each is not None:
+    if is_group:
         opened = groups.opened(team, state, gate, choice)
         return opened if isinstance(opened[0], ev.Stopped) else changes + opened
     if isinstance(to, str):
@@ -214,4 +219,21 @@ def _otherwise(team: TeamSpec, state: State, gate: Gate) -> list[ev.Logged]:
     if method is None and (gate.narrowed or not state.since_user.answered):
         detail = f"nothing in `select` chose among {', '.join(gate.candidates)} after {last}"
         return [ev.Stopped("dead_end", f"{detail}; add a rule, `auto` or `otherwise`")]
+    if method is None and (undone := state.choosing.undone or _rule_after_dropped(team, state)):
+        return [ev.Stopped("dead_end", undone)]
     return give_floor(team, state, gate, END, "otherwise", f"nobody was chosen to follow {last}")
+
+
+def _rule_after_dropped(team: TeamSpec, state: State) -> str | None:
+    """How the rules would have gone on, had the group that has just closed not dropped a member."""
+    chosen, spoke = state.messages[state.last.turn].chosen, {said.speaker for said in state.recent}
+    if not (chosen and chosen.group):
+        return None
+    places = range(state.recent[0].turn, len(state.messages) + 1)
+    turns = (turn for place in places for turn in state.abandoned.get(place, ()))
+    dropped = {turn.speaker for turn in turns if turn.chosen and turn.chosen.group == chosen.group}
+    for number, rule in enumerate(team.manager.selectors, 1):
+        if isinstance(rule, Rule) and rule.to != END and spoke.isdisjoint(rule.after):
+            for name in filter(dropped.__contains__, rule.after):
+                return f"rule {number} follows {name}, whose turn was dropped; list all of the group in its `after`"
+    return None

@@ -5,6 +5,8 @@ So nothing marks a loop: when a rule sends the floor back, that member's new tur
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from moot.core.decide import groups
 from moot.core.decide.floor import decision, give_floor, out_of_turns, turns_left
 from moot.core.decide.gate import Gate
@@ -14,12 +16,15 @@ from moot.core.log import events as ev
 from moot.core.log.state import State
 from moot.core.names import END, USER
 from moot.core.spec.conditions import evaluate
+from moot.core.spec.selectors import Rule
 from moot.core.spec.team import TeamSpec
 
 
 def step(team: TeamSpec, state: State, entry: int) -> Record | None:
     """What the graph does next. None while it can only wait for its open turns."""
-    if (events := starts(team, state)) or state.branches:
+    if undone := state.choosing.undone:
+        return Record([ev.Stopped("dead_end", undone)])
+    if (events := starts(team, state, rules_tried=True)) or state.branches:
         return Record(events) if events else None
     settled, away = settled_in(team, state), absent(team, state)
     if stuck := next((name for name in nodes(team) if name not in settled and name not in away), None):
@@ -36,22 +41,29 @@ def step(team: TeamSpec, state: State, entry: int) -> Record | None:
     return Record(give_floor(team, state, Gate((), {}), END, "graph", why))
 
 
-def starts(team: TeamSpec, state: State) -> list[ev.Logged]:
-    """Opens a turn for each member that is ready, or skips it."""
-    settled, busy, away = settled_in(team, state), _busy(team, state), absent(team, state)
-    due = (name for name in nodes(team) if name not in settled and name not in busy and name not in away)
-    ready = tuple(name for name in due if settled.keys() >= set(needs_of(team, name)))
-    if skips := [skip for name in ready if (skip := _skip(team, state, name))]:
+def starts(team: TeamSpec, state: State, rules_tried: bool = False) -> list[ev.Logged]:
+    """Opens a turn for each member that is ready, or skips it. The member of an `each` is left to its rule."""
+    ready = _ready(team, state)
+    whys = {name: _unmet(team, state, name) or _no_item(team, state, name, rules_tried) for name in ready}
+    if skips := [ev.Skipped(name, why) for name, why in whys.items() if why]:
         return list(skips)
+    ready = tuple(name for name in ready if not _fan_outs(team, name))
     room = int(min(len(ready), max(0, turns_left(team, state))))
     if not room:
         return [out_of_turns(team)] if ready and not state.branches else []
     skipped = {name: f"skipped: {done.skipped}" for name, done in state.done.items() if done.skipped}
-    gate = Gate(ready, {**away, **{name: why for name, why in skipped.items() if name in settled}})
+    settled = settled_in(team, state)
+    gate = Gate(ready, {**absent(team, state), **{name: why for name, why in skipped.items() if name in settled}})
     return [
         groups.following(team, state, decision(team, state, gate, name, "graph", _why(team, state, name)), name, offset)
         for offset, name in enumerate(ready[:room])
     ]
+
+
+def _ready(team: TeamSpec, state: State) -> tuple[str, ...]:
+    settled, busy, away = settled_in(team, state), _busy(team, state), absent(team, state)
+    due = (name for name in nodes(team) if name not in settled and name not in busy and name not in away)
+    return tuple(name for name in due if settled.keys() >= set(needs_of(team, name)))
 
 
 def nodes(team: TeamSpec) -> list[str]:
@@ -83,13 +95,38 @@ def settled_in(team: TeamSpec, state: State) -> dict[str, int]:
     return settled
 
 
-def _skip(team: TeamSpec, state: State, name: str) -> ev.Skipped | None:
-    """In its `when`, `last` is the latest message among those that it would read."""
+def skipped_among(team: TeamSpec, state: State, names: Iterable[str]) -> dict[str, str]:
+    """Each of those whose `when` keeps it out of a group -> why."""
+    return {name: f"skipped: {why}" for name in names if name in team.roster and (why := _unmet(team, state, name))}
+
+
+def _fan_outs(team: TeamSpec, name: str) -> list[Rule]:
+    return [entry for entry in team.manager.selectors if isinstance(entry, Rule) and entry.each and entry.to == name]
+
+
+def _sources(state: State, rule: Rule) -> list[ev.Said]:
+    spoke = (name for name in rule.after if name == USER or (name in state.done and not state.done[name].skipped))
+    return [state.latest[name] for name in spoke if name in state.latest]
+
+
+def awaited(team: TeamSpec, state: State, rule: Rule) -> list[ev.Said]:
+    """The messages that an `each` rule follows, if its member is still due. Others may have come in between."""
+    return _sources(state, rule) if rule.each and rule.to in _ready(team, state) else []
+
+
+def _no_item(team: TeamSpec, state: State, name: str, rules_tried: bool) -> str | None:
+    rules = _fan_outs(team, name)
+    hopeless = rules and (rules_tried or not any(_sources(state, rule) for rule in rules))
+    return "no `each` gave it an item" if hopeless else None
+
+
+def _unmet(team: TeamSpec, state: State, name: str) -> str | None:
+    """Why a member's `when` does not hold. In it, `last` is the latest message among those that it would read."""
     if not (when := team.roster[name].when):
         return None
     read = (said for said in reversed(state.latest.values()) if said.speaker in (*team.ancestors[name], USER))
     value = evaluate(when, state, next(read, state.last))
-    return None if value is True else ev.Skipped(name, value or f"`{when}` does not hold")
+    return None if value is True else value or f"`{when}` does not hold"
 
 
 def _why(team: TeamSpec, state: State, name: str) -> str:

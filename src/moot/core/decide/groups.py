@@ -99,19 +99,24 @@ def late(state: State, group: Group) -> list[ev.Logged]:
     if terms.wait is None and group.until is None and not terms.early:
         return []
     unfinished = [branch for branch in group.branches if not branch.finished]
-    answered = sorted(
-        (one for one in group.branches if one.said and not one.said.error), key=lambda one: one.finished_at
-    )
+    answered = sorted(filter(_has_answered, group.branches), key=lambda one: one.finished_at)
     if terms.wait is not None and len(answered) >= terms.wait:
         return dropping([*unfinished, *answered[terms.wait :]], f"the group waited for {terms.wait} only")
     if group.is_overdue(state.seconds):  # one that failed was not late, and fails the chat
         return dropping(
-            [branch for branch in unfinished if not branch.state.stop], f"it took over {terms.timeout:g} seconds"
+            [branch for branch in unfinished if not branch.state.stop], f"the group took over {terms.timeout:g} seconds"
         )
     return dropping(unfinished, "the vote was already decided") if terms.early and votes.is_certain(group) else []
 
 
-def closing(state: State, group: Group) -> Record | Fail:
+def _has_answered(branch: Branch) -> bool:
+    if not (said := branch.said) or said.error or said.truncated:
+        return False
+    gave = said.text or said.handoff or said.files or said.data is not None
+    return bool(gave or branch.writes or branch.state.open.tool_uses())
+
+
+def closing(team: TeamSpec, state: State, group: Group) -> Record | Fail:
     """Closes a group whose turns have all finished. Their messages join in the order in which they were named."""
     events, clashes = _clashes(state, group)
     if clashes:
@@ -123,18 +128,26 @@ def closing(state: State, group: Group) -> Record | Fail:
     for branch in group.branches:
         assert branch.finished
         if said := branch.said:
-            # A vote is about the answer so far, and does not replace it.
-            answer = said.answer and not (voted and state.question.answer) and not _is_outrun(state, branch)
+            answer = votes.may_answer(team, state, said, voted.winner) if voted else not _is_outrun(state, branch)
             events.append(replace(said, turn=place, answer=answer and said.answer, turn_id=branch.chosen.turn_id))
             place += 1
         else:
             events.append(ev.Abandoned(branch.chosen.speaker, branch.finished.why, turn_id=branch.chosen.turn_id))
+    if team.manager.has_graph and not group.interrupted:
+        events += _left_behind(group)
     if group.came_to_nothing(state.seconds):
         if voted and place > len(state.messages):
             events.append(ev.Stopped("no_answer", f"nobody cast a vote for any of {', '.join(voted.tally)}"))
         else:
             events.append(ev.Stopped("no_answer", f"nobody in the group answered within {terms.timeout:g} seconds"))
     return Record(events)
+
+
+def _left_behind(group: Group) -> list[ev.Skipped]:
+    """The members that a group went on without. A graph does not wait for them either, or start them again."""
+    spoke = {branch.chosen.speaker for branch in group.branches if branch.said}
+    whys = {branch.chosen.speaker: branch.finished.why for branch in group.branches if branch.finished}
+    return [ev.Skipped(name, why) for name, why in whys.items() if spoke and name not in spoke]
 
 
 def _is_outrun(state: State, branch: Branch) -> bool:

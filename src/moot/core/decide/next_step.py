@@ -68,7 +68,7 @@ def _while_several_are_open(team: TeamSpec, state: State) -> Step:
     moving, waiting = any(branch.can_move for branch in branches), any(branch.state.waiting for branch in branches)
     over = [group for group in state.groups.values() if all(branch.finished for branch in group.branches)]
     # What stops the chat is put off until the other turns have gone as far as they can.
-    closings = ((group, groups.closing(state, group)) for group in over)
+    closings = ((group, groups.closing(team, state, group)) for group in over)
     ready = [(group, step) for group, step in closings if not ((moving or waiting) and _stops(step))]
     if dropped := [step for group, step in ready if not any(branch.said for branch in group.branches)]:
         return dropped[0]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from moot.core.decide import votes
 from moot.core.decide.steps import Check, Record
 from moot.core.log import events as ev
 from moot.core.log.state import State
@@ -94,7 +95,8 @@ def _met(team: TeamSpec, rule: stop_rules.StopRule, state: State, said: ev.Said)
     match rule:
         case stop_rules.Says() if said.turn and rule.binds(said.speaker, team.roster.get(said.speaker)):
             confirmed = said.stop_word if said.stop_word in rule.words else None
-            if word := confirmed or stop_words.given(said.text, rule.words, team.speakers):
+            word = confirmed or stop_words.given(said.text, rule.words, team.speakers)
+            if word and not votes.has_lost(state, said, word):
                 return ev.Stopped("says", f"{said.speaker} said {word}")
         case stop_rules.After() if said.speaker in rule.members and said.turn:
             did = state.closed[said.turn].acted or state.messages[said.turn].tool_calls

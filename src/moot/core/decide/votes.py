@@ -9,8 +9,9 @@ from typing import Any
 import msgspec
 
 from moot.core.log import events as ev
-from moot.core.log.state import Group
-from moot.core.text.choices import read_choice
+from moot.core.log.state import Group, State
+from moot.core.spec.team import TeamSpec
+from moot.core.text.choices import exactly, read_choice
 
 
 def cue(among: Sequence[str]) -> str:
@@ -28,6 +29,20 @@ def pick_in(among: tuple[str, ...], text: str, data: Any = None) -> str | None:
         return None
     in_data = None if data is None else read_choice(msgspec.json.encode(data).decode(), among, ()).name
     return in_data or read_choice(text, among, ()).name
+
+
+def has_lost(state: State, said: ev.Said, word: str) -> bool:
+    """Whether the word is an option of the vote that has just been counted, and did not win it."""
+    chosen = state.messages[said.turn].chosen
+    return bool(chosen and exactly(word, chosen.among) not in (None, state.winner))
+
+
+def may_answer(team: TeamSpec, state: State, ballot: ev.Said, winner: str | None) -> bool:
+    """A vote is about the answer so far, and does not replace it. If there is none, the winning side gives it."""
+    so_far = state.question.answer
+    if so_far and not so_far.vote:
+        return False
+    return team.manager.answer == ballot.speaker or (winner is not None and ballot.vote == winner)
 
 
 def _tally(group: Group) -> Counter[str]:

@@ -152,6 +152,7 @@ class Passed(Event, frozen=True):
     raw: tuple[str, ...] = ()
     fallback: bool = False
     guess: str | None = None  # whom it would have chosen
+    needed: bool = False  # the chat is not complete without what it could not start
     kind: str = ""  # what stood at that index, in case the team is edited
 
 

@@ -22,6 +22,11 @@ class Choosing(Struct):
     seconds: float = 0.0
     usage: Usage = Usage()
 
+    @property
+    def undone(self) -> str | None:
+        """Why the chat must not end as if its work were done."""
+        return next((passed.why for passed in self.passes if passed.needed), None)
+
     def apply(self, event: ev.Passed | ev.Misread | ev.Checked) -> None:
         match event:
             case ev.Passed():

@@ -33,6 +33,7 @@ class SerialState:
         self.abandoned: dict[int, tuple[Turn, ...]] = {}  # by the number of messages that there were
         self.turn: Turn | None = None  # the open turn that has no `turn_id`; in a branch, its own
         self.plan: Plan | None = None
+        self.winner: str | None = None  # of the latest vote
         self.done: dict[str, Done] = {}  # since a person last set the chat going
         self.sees: frozenset[str] | None = None  # in a graph's branch, whose messages it reads
         self.unfinished: dict[str, Turn] = {}  # by `job`: the latest turn, if that was dropped or cut short
@@ -163,6 +164,7 @@ class SerialState:
                 self._change_roster(event)
             case ev.Voted():
                 self._set({event.variable: event.winner}, "vote")
+                self.winner = event.winner
             case ev.Skipped():
                 self.done[event.member] = Done(self.length, self.length, event.why)
             case ev.Waiting():

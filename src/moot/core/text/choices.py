@@ -38,6 +38,7 @@ _CHOICE = re.compile(
     r")(?:,? (?:because|since|as|to) .*)?",
     re.IGNORECASE,
 )
+_LIST_MARK = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 _DECORATION = " \t\r\n\"'`*_.,:;!<>()[]{}“”‘’「」@#-。"
 
 
@@ -75,7 +76,7 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
         return Reading(exactly(value, options) or _in_prose(_unescaped(value), options, members).name, why)
     text = _unescaped(text)
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("```")]
-    alone = {name for line in lines[:1] + lines[-1:] if (name := exactly(re.sub(r"^\d\. ", "", line), options))}
+    alone = _standing_alone(lines, options, members)
     if len(alone) == 1:
         return Reading(alone.pop())
     labels = [
@@ -88,6 +89,21 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
         if name := exactly(label[1], options) or _leading(label[1], options):
             return Reading(name)
     return Reading(None, several=tuple(alone)) if alone else _in_prose(text, options, members)
+
+
+def _standing_alone(lines: list[str], options: tuple[str, ...], members: tuple[str, ...]) -> set[str]:
+    """The names that the first and the last line hold by themselves, unless they only head a section or fill a list."""
+    listed = {exactly(_LIST_MARK.sub("", line), options) for line in lines if _LIST_MARK.match(line)} - {None}
+
+    def name_on(line: str) -> str | None:
+        return None if len(listed) > 1 and _LIST_MARK.match(line) else exactly(_LIST_MARK.sub("", line), options)
+
+    if not lines:
+        return set()
+    has_sections = lines[0].startswith("#") and any(line.startswith("#") for line in lines[1:])
+    first, last = None if has_sections else name_on(lines[0]), name_on(lines[-1])
+    second_thoughts = _chosen_in_sentences("\n".join(lines[1:]), members) if first and not last else set()
+    return {name for name in (first, last) if name} | second_thoughts
 
 
 def read_several(raw: str, members: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
@@ -168,10 +184,14 @@ def _leading(text: str, options: tuple[str, ...]) -> str | None:
     return first if closing in (None, first) else None
 
 
-def _in_prose(text: str, options: tuple[str, ...], members: tuple[str, ...]) -> Reading:
+def _chosen_in_sentences(text: str, members: tuple[str, ...]) -> set[str]:
     sentences = [one.strip(" *.!") for one in re.split(r"(?<=[.!?])\s+|\n", text)[-_MOST_TRIED:]]
     choices = (_CHOICE.fullmatch(one) for one in sentences if len(one) < 400 and "?" not in one)
-    chosen = {exactly("".join(one.groups("")), members) for one in choices if one} - {None}
+    return {name for one in choices if one and (name := exactly("".join(one.groups("")), members))}
+
+
+def _in_prose(text: str, options: tuple[str, ...], members: tuple[str, ...]) -> Reading:
+    chosen = _chosen_in_sentences(text, members)
     if name := chosen.pop() if len(chosen) == 1 else None if chosen else _leading(text, options):
         return Reading(name)
     # Prose speaks of "the user" all the time without choosing them.
