@@ -18,7 +18,9 @@ T = TypeVar("T")
 Job = Callable[[], None]
 
 # Set under `run_sync`: hands a job to the thread that is blocked in that call.
-home: contextvars.ContextVar[Callable[[Job], None] | None] = contextvars.ContextVar("moot_home", default=None)
+sync_thread: contextvars.ContextVar[Callable[[Job], None] | None] = contextvars.ContextVar(
+    "moot_sync_thread", default=None
+)
 
 
 def in_thread(function: Callable[[], T], *, daemon: bool = True) -> Future[T]:
@@ -38,7 +40,7 @@ async def call(function: Callable[[], Any], where: Literal["loop", "thread", "ow
     A sync function runs on the thread that called `run_sync`, where its connections and thread-locals are. Failing
     that it runs `where` is given: the loop for quick ones, else a thread. "own thread" holds under `run_sync` too.
     """
-    submit = None if where == "own thread" else home.get()
+    submit = None if where == "own thread" else sync_thread.get()
     here = inspect.iscoroutinefunction(function) or (submit is None and where == "loop")
     try:
         result = function() if here else await _elsewhere(function, submit)
@@ -49,7 +51,7 @@ async def call(function: Callable[[], Any], where: Literal["loop", "thread", "ow
 
 async def _elsewhere(function: Callable[[], Any], submit: Callable[[Job], None] | None) -> Any:
     context = contextvars.copy_context()
-    context.run(home.set, None)  # a chat that the function runs must not queue work behind the function itself
+    context.run(sync_thread.set, None)  # a chat that the function runs must not queue work behind the function itself
     work = functools.partial(context.run, function)
     if submit is None:
         return await asyncio.wrap_future(in_thread(work))

@@ -38,7 +38,7 @@ from moot.select import plan, rule, vote
 from moot.stores import open_store
 from moot.stores.base import UnknownChatError
 from moot.stores.memory import MemoryStore
-from moot.studio.wire import PublicEvents
+from moot.studio.public_events import PublicEvents
 from moot.testing import Scripted, call
 
 from .teams import run_aside

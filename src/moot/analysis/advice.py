@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from moot.analysis import settings, strangers, teamwork, wording
+from moot.analysis import settings, teamwork, unknown_speakers, wording
 from moot.analysis.graph import Edge, Routing, routing
 from moot.analysis.lookup import DEAD_END, START
 from moot.analysis.selection import barred
@@ -34,7 +34,7 @@ def _team(team: TeamSpec, graph: Routing, given: Collection[str]) -> Found:
     yield from teamwork.graph(team, graph)
     yield from wording.stop_words(team)
     yield from wording.descriptions(team, graph)
-    yield from strangers.conditions_on_strangers(team)
+    yield from unknown_speakers.in_conditions(team)
     yield from settings.variables(team, given)
     yield from settings.idle(team, graph)
     passed_down = {*given, *team.variables, *settings.set_by_rules(team)}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from moot.core.log import events as ev
 from moot.core.spec.members import Agent, Executor
 from moot.core.spec.team import TeamSpec
-from moot.core.text.credentials import KEY_FRAGMENT, LIKELY, URL_LOGIN, redact, spellings, throughout
+from moot.core.text.credentials import KEY_FRAGMENT, LIKELY, URL_LOGIN, map_strings, redact, spellings
 
 HIDDEN = "[hidden]"
 
@@ -36,7 +36,7 @@ class Redaction:
         return redact(self.text(text), (*LIKELY, KEY_FRAGMENT), HIDDEN)
 
     def value(self, value: Any) -> Any:
-        return throughout(value, self.text)
+        return map_strings(value, self.text)
 
     def event(self, event: ev.Logged) -> ev.Logged:
         match event:

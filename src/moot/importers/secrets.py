@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-from moot.core.text.credentials import SURE, is_opaque, replaced, spotted
+from moot.core.text.credentials import SURE, is_opaque, replaced, spans_of
 from moot.core.text.urls import host_of
 
 MARK = "REPLACE_ME"  # also what Waldiez writes when it hides a secret
@@ -56,8 +56,8 @@ class Scrubber:
 
     def clean(self, text: str) -> str:
         text = _HALF_A_CHARACTER.sub("\ufffd", text)
-        for look in (self._known, *SURE):
-            text = replaced(text, spotted(text, [look]), self._hidden)
+        for pattern in (self._known, *SURE):
+            text = replaced(text, spans_of(text, [pattern]), self._hidden)
         return text
 
     def _hidden(self, secret: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from moot.core.errors import InputError
-from moot.core.text.credentials import throughout
+from moot.core.text.credentials import map_strings
 from moot.importers.secrets import Scrubber
 
 FILE_BYTES = 10_000_000
@@ -96,7 +96,7 @@ def parse(data: bytes) -> tuple[Record, int]:
     if too_deep(document, _DEPTH):
         raise InputError(_TOO_DEEP)
     scrubber = Scrubber(document)
-    clean = throughout(document, scrubber.clean)
+    clean = map_strings(document, scrubber.clean)
     return Record({"teams": clean} if isinstance(clean, list) else clean), len(scrubber.removed)
 
 

@@ -78,9 +78,9 @@ def printable(text: str, secrets: tuple[str, ...]) -> str:
     """Someone else's words as one short, printable line without secrets."""
     anywhere = spellings(*(secret for secret in secrets if len(secret) >= SHORTEST))
     # A stand-in key such as "x" must not eat the letters of other words.
-    as_words = [rf"(?<!\w){look}(?!\w)" for look in spellings(*secrets)]
-    for looks in (anywhere, as_words, (*SURE, KEY_FRAGMENT)):
-        text = redact(text, looks, "[hidden]")
+    as_words = [rf"(?<!\w){one}(?!\w)" for one in spellings(*secrets)]
+    for patterns in (anywhere, as_words, (*SURE, KEY_FRAGMENT)):
+        text = redact(text, patterns, "[hidden]")
     line = " ".join(text.split())
     return "".join(filter(str.isprintable, line[:400])) + ("..." if len(line) > 400 else "")
 

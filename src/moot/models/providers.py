@@ -8,7 +8,7 @@ from typing import Literal
 
 from moot.core.spec.model import Model
 
-Protocol = Literal["chat", "responses", "messages", "pydantic-ai"]
+WireProtocol = Literal["chat", "responses", "messages", "pydantic-ai"]
 
 # The hosted model that hints, new team files and the studio suggest: a cheap one that can call tools.
 SUGGESTED_MODEL = "openai:gpt-6-luna"
@@ -18,7 +18,7 @@ SUGGESTED_MODEL = "openai:gpt-6-luna"
 class Provider:
     url: str = ""
     key_env: str = ""  # empty: needs no key
-    protocol: Protocol = "chat"
+    protocol: WireProtocol = "chat"
     url_env: str = ""
     root: str = ""  # the path to use when a base_url has none
     key_header: str = "Authorization"

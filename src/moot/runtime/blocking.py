@@ -11,7 +11,7 @@ import threading
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from moot.calling import Job, home
+from moot.calling import Job, sync_thread
 from moot.core.errors import InputError
 from moot.stores.forking import LOCK
 
@@ -55,7 +55,7 @@ class Background:
             jobs.put(lambda: None)
 
         def start() -> None:
-            home.set(jobs.put if self._calls_back else None)
+            sync_thread.set(jobs.put if self._calls_back else None)
             tasks.append(self.loop.create_task(work))
             tasks[0].add_done_callback(finish)
 

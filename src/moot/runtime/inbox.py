@@ -31,7 +31,7 @@ class Inbox:
         for task in self._fetches:
             task.cancel()
 
-    def ring(self) -> None:
+    def note_mail(self) -> None:
         """Called by the store, from any thread."""
         with contextlib.suppress(RuntimeError):  # the loop has closed
             self._loop.call_soon_threadsafe(self._fetch_soon)

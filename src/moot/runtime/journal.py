@@ -52,8 +52,8 @@ class Listener(Protocol):
 
 
 @dataclass(frozen=True)
-class Caller:
-    """Whoever runs the chat.
+class RunSettings:
+    """What whoever runs the chat asks of this run.
 
     A server or a worker, which will run the chat again, gives `leaving`. The chat is then left running once that
     holds, and also when the task is cancelled or the store fails.
@@ -70,11 +70,11 @@ class Caller:
 class Journal:
     """The only writer of a running chat. Listeners hear of a logged event only once it is stored."""
 
-    def __init__(self, team: TeamSpec, state: State, claim: Claim, caller: Caller, store: Store) -> None:
-        self.state, self.claim, self.listener, self.outer = state, claim, caller.listener, caller.outer
+    def __init__(self, team: TeamSpec, state: State, claim: Claim, settings: RunSettings, store: Store) -> None:
+        self.state, self.claim, self.listener, self.outer = state, claim, settings.listener, settings.outer
         self.team = with_added(team, state)
-        self.live = caller.listener is not None and caller.listener.live
-        self.leaving, self.as_tool, self._give_way = caller.leaving, caller.as_tool, caller.give_way
+        self.live = settings.listener is not None and settings.listener.live
+        self.leaving, self.as_tool, self._give_way = settings.leaving, settings.as_tool, settings.give_way
         self.files = StoredFiles(store, state.started.id)
         self.objects: Mapping[str, Any] = {}  # for tools
         self.given: Mapping[str, Any] = {}  # those of them that came with this run

@@ -19,7 +19,7 @@ from moot.core.spec.team import LiveObjects
 from moot.runtime.dry_run import DryEffects
 from moot.runtime.effects import Effects
 from moot.runtime.inbox import Inbox
-from moot.runtime.journal import Caller, Journal, TurnContext
+from moot.runtime.journal import Journal, RunSettings, TurnContext
 from moot.runtime.live_objects import opened
 from moot.runtime.nested import Nesting
 from moot.runtime.notifying import notify
@@ -36,15 +36,15 @@ _PATIENCE = 1.0  # seconds to wait for another claim to end
 
 
 async def advance(
-    resources: Resources, store: Store, chat: str, operation: Operation, caller: Caller | None = None
+    resources: Resources, store: Store, chat: str, operation: Operation, settings: RunSettings | None = None
 ) -> Chat:
     """Runs a stored chat until it stops or waits, or the operation is done."""
-    inbox, caller = Inbox(), caller or Caller()
+    inbox, settings = Inbox(), settings or RunSettings()
     claim = await _claim(store, chat, inbox, operation.if_held)
     run = None
     try:
-        journal = Journal(resources.team, await state_of(store, chat), claim, caller, store)
-        run = _Run(resources, store, journal, inbox, operation, caller.resources)
+        journal = Journal(resources.team, await state_of(store, chat), claim, settings, store)
+        run = _Run(resources, store, journal, inbox, operation, settings.resources)
         with contextlib.nullcontext() if journal.outer else session_for(journal.state):
             return await run.to_the_end()
     finally:
@@ -60,7 +60,7 @@ async def _claim(store: Store, chat: str, inbox: Inbox, if_held: IfHeld) -> Clai
     deadline = time.monotonic() + (_PATIENCE if if_held == "wait" else 0)
     while True:
         try:
-            return await store.claim(chat, inbox.ring, if_held == "take over")
+            return await store.claim(chat, inbox.note_mail, if_held == "take over")
         except BusyError:
             if time.monotonic() >= deadline:
                 raise

@@ -29,7 +29,7 @@ from moot.core.prompt.scope import Scope
 from moot.core.run_context import OverBudget
 from moot.core.spec.members import Reply
 from moot.core.spec.variables import setting
-from moot.runtime.journal import Caller, TurnContext
+from moot.runtime.journal import RunSettings, TurnContext
 from moot.runtime.opening import create, opening
 from moot.runtime.operations import Operation, RunNested
 from moot.runtime.resources import Resources
@@ -38,7 +38,7 @@ from moot.stores.base import NESTED, TakenError, UnknownChatError, within
 from moot.stores.states import state_of
 from moot.tools.base import Suspended, ToolError
 
-Advance = Callable[[Resources, Store, str, Operation, Caller], Awaitable[Chat]]
+Advance = Callable[[Resources, Store, str, Operation, RunSettings], Awaitable[Chat]]
 
 
 class _Relay:
@@ -68,7 +68,7 @@ class Nesting:
         log = await _inner_log(outer, self._store, resources)
         assert turn.delegated
         _settle_bill(outer, log[turn.delegated.since :], turn.usage.calls)
-        operation, complaint = _way_on(outer, resources, State(log))
+        operation, complaint = _next_operation(outer, resources, State(log))
         try:
             inner = await self._run(outer, resources, turn.delegated.chat, operation)
         except ChatError:
@@ -125,9 +125,9 @@ class Nesting:
         if journal.leaving:  # a write shows that the outer chat is still ours, and with it the right to take this over
             journal.tick()
         await journal.commit()
-        caller = Caller(_Relay(outer, chat, via), outer, journal.leaving, as_tool=via is not None)
+        settings = RunSettings(_Relay(outer, chat, via), outer, journal.leaving, as_tool=via is not None)
         with outer.tracing(via):
-            await self._advance(resources, self._store, chat, operation, caller)
+            await self._advance(resources, self._store, chat, operation, settings)
         inner = await state_of(self._store, chat)
         if (
             inner.stop
@@ -203,7 +203,7 @@ async def _continued(outer: TurnContext, store: Store, resources: Resources) -> 
     return None if spent else ev.Delegated(turn.speaker, chat, inner.length)
 
 
-def _way_on(outer: TurnContext, resources: Resources, inner: State) -> tuple[RunNested, str | None]:
+def _next_operation(outer: TurnContext, resources: Resources, inner: State) -> tuple[RunNested, str | None]:
     """What the inner chat is to be told, and why a person's answer to its wait will not do."""
     turn = outer.state.open
     assert turn.delegated

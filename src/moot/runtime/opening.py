@@ -90,7 +90,7 @@ def first_events(
     return [replace(one, at=started.at) if isinstance(one, ev.Said) and one.at is None else one for one in log]
 
 
-def branch(team: TeamSpec, log: Sequence[ev.Logged], at: int, speaker: str | None, id: str | None) -> list[ev.Logged]:
+def fork_log(team: TeamSpec, log: Sequence[ev.Logged], at: int, speaker: str | None, id: str | None) -> list[ev.Logged]:
     """The log of a fork: what came before turn `at`, which `speaker` may take."""
     original, *kept = before_turn(log, at)
     assert isinstance(original, ev.Started)

@@ -10,7 +10,7 @@ from moot.core.redaction import HIDDEN, Redaction
 from moot.core.spec.members import A2A, MCP, Agent
 from moot.core.spec.model import Model
 from moot.core.spec.team import TeamSpec
-from moot.core.text.credentials import LIKELY, is_opaque, keys_among, spotted
+from moot.core.text.credentials import LIKELY, is_opaque, keys_among, spans_of
 from moot.models.fallbacks import with_fallbacks
 from moot.models.providers import PROVIDERS
 
@@ -56,4 +56,4 @@ def _keys(team: TeamSpec) -> Iterator[str]:
 
 
 def _in_url(url: str) -> Iterator[str]:
-    return (unquote(url[start:end]) for start, end in spotted(url, LIKELY)) if url else iter(())
+    return (unquote(url[start:end]) for start, end in spans_of(url, LIKELY)) if url else iter(())

@@ -56,7 +56,7 @@ async def require_no_repeat(store: Store, chat: str, sent: Input) -> None:
 
 async def take_in(resources: Resources, chat: str, *, posted: Input | None = None, resume: bool = False) -> bool:
     """Applies a chat's mail and takes no step. False if something else holds the chat, and will see to that."""
-    async for last in moments():
+    async for last in polling():
         try:
             await advance(resources, resources.store, chat, Deliver(posted, resume))
             return True
@@ -70,7 +70,7 @@ async def take_in(resources: Resources, chat: str, *, posted: Input | None = Non
     return False
 
 
-async def moments() -> AsyncIterator[bool]:
+async def polling() -> AsyncIterator[bool]:
     """Times at which to look again, and whether each is the last."""
     deadline = time.monotonic() + _PATIENCE
     while time.monotonic() < deadline:
@@ -81,7 +81,7 @@ async def moments() -> AsyncIterator[bool]:
 
 async def _require_first(resources: Resources, state: State, effect: ev.Logged) -> None:
     """Two people may answer one wait at once. The one who lost must be told: the call may have run."""
-    async for _ in moments():
+    async for _ in polling():
         since = await resources.store.read(state.started.id, state.length)
         if since and not await _is_unread(resources, state):
             since = await resources.store.read(state.started.id, state.length)

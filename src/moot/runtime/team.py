@@ -27,9 +27,9 @@ from moot.files import detached
 from moot.models.scripted import Scripted, scripted_throughout
 from moot.runtime.blocking import block_on
 from moot.runtime.chat_files import StoredFiles, without_bytes
-from moot.runtime.journal import Caller, Listener
+from moot.runtime.journal import Listener, RunSettings
 from moot.runtime.loop import advance
-from moot.runtime.opening import branch, create, first_events, owner_name
+from moot.runtime.opening import create, first_events, fork_log, owner_name
 from moot.runtime.operations import Run
 from moot.runtime.owners import Destination, erase_owner, export_owner
 from moot.runtime.resources import Resources, model_problems
@@ -243,7 +243,7 @@ class Team(TeamSpec):
             id: The id of the copy. By default moot makes one.
         """
         original = await self._store.read(_id_of(chat))
-        log = branch(self, original, at, speaker, id)
+        log = fork_log(self, original, at, speaker, id)
         async with copied_files(original, log):
             state = await create(self._store, log)
         return Chat(state, unattended=True).of_team(self._resources.typed, StoredFiles(self._store, state.started.id))
@@ -252,12 +252,12 @@ class Team(TeamSpec):
         if unknown := options.keys() - RunOptions.__annotations__:
             raise TypeError(f"unknown argument '{unknown.pop()}'; use message, {', '.join(RunOptions.__annotations__)}")
         sent, chat = None if message is None else _input(message), options.get("chat")
-        owner, caller = options.get("owner"), Caller(listener, resources=options.get("resources"))
+        owner, settings = options.get("owner"), RunSettings(listener, resources=options.get("resources"))
         if chat is not None:
             if extra := next((key for key in _FOR_A_NEW_CHAT if options.get(key)), None):
                 raise InputError(f"`{extra}` is for a new chat, and `chat` continues one; give only one of them")
             return await advance(
-                self._resources, self._store, _id_of(chat), await self._going_on(chat, sent, owner), caller
+                self._resources, self._store, _id_of(chat), await self._going_on(chat, sent, owner), settings
             )
         id, dry_run = options.get("id"), options.get("dry_run", False)
         variables, history = options.get("variables"), options.get("history")
@@ -268,7 +268,7 @@ class Team(TeamSpec):
         if listener:
             for event in without_bytes(log)[0]:
                 listener.hear(event)
-        return await advance(self._resources, self._store, state.started.id, Run(), caller)
+        return await advance(self._resources, self._store, state.started.id, Run(), settings)
 
     async def _going_on(self, chat: str | Chat, sent: Input | None, owner: str | None) -> Run:
         if owner is not None:

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from moot.calling import home
+from moot.calling import sync_thread
 from moot.core.decide.steps import RunTurns
 from moot.core.log import events as ev
 from moot.runtime.inbox import Inbox
@@ -60,7 +60,7 @@ class TurnTasks:
 
     def _start(self, turn_id: int, take_turn: TakeTurn) -> None:
         async def run() -> None:
-            home.set(None)  # on the one thread that called `run_sync`, sync code would run in a queue
+            sync_thread.set(None)  # on the one thread that called `run_sync`, sync code would run in a queue
             await take_turn(context)
 
         context = TurnContext(self._journal, turn_id)

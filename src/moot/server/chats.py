@@ -27,7 +27,7 @@ from moot.server.views import View
 from moot.service.chats.corrections import correct
 from moot.service.chats.service import outermost
 from moot.stores.base import started_of
-from moot.studio.wire import PublicEvents
+from moot.studio.public_events import PublicEvents
 
 router = APIRouter(prefix="/api/chats", tags=["chats"])
 

@@ -35,7 +35,7 @@ from moot.server.retries import LEFT, Attempt, Listener
 from moot.server.shapes import Name
 from moot.server.views import View
 from moot.service.chats.following import follow
-from moot.studio.wire import Outcome
+from moot.studio.public_events import Outcome
 
 router = APIRouter(prefix="/v1", tags=["OpenAI-compatible"])
 

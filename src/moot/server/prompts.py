@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from moot.core import limits
 from moot.core.errors import InputError
 from moot.core.names import USER
-from moot.server.front_ends import housekeeping_answer
+from moot.server.front_end_prompts import housekeeping_answer
 
 _INSTRUCTING = ("system", "developer")
 # No member is known to have said what a front end sends back, so the user recounts it.

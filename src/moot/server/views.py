@@ -18,7 +18,7 @@ from moot.stores import Store
 from moot.stores.base import END_OF_LOG
 from moot.stores.states import current
 from moot.studio.page import chat_page
-from moot.studio.wire import Outcome
+from moot.studio.public_events import Outcome
 
 Seen = list[tuple[int | None, ev.Heard]]  # each with its position in the log, if a reader can go on from there
 Batch = list[tuple[int | None, ev.Heard | Outcome]]

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from moot.core.log import events as ev
 from moot.stores import Store
 from moot.stores.base import NESTED, UnknownChatError
-from moot.studio.wire import PublicEvents
+from moot.studio.public_events import PublicEvents
 
 _PAGE = """\
 <!doctype html>

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from moot.core.text.credentials import LIKELY, SECRET_WORD, names_a_variable, replaced, spotted
+from moot.core.text.credentials import LIKELY, SECRET_WORD, names_a_variable, replaced, spans_of
 from moot.core.text.words import Extent, keyword
 from moot.teamfile.document import parsed
 from moot.teamfile.nodes import Node, UnreadableError
@@ -24,7 +24,7 @@ _VARIABLE_NAMES = {"api_key_env", "env", "secrets"}
 
 
 def credentials(text: str) -> list[Extent]:
-    return [*_by_place(text), *spotted(text, LIKELY)]
+    return [*_by_place(text), *spans_of(text, LIKELY)]
 
 
 def masked(text: str) -> str:
@@ -33,7 +33,7 @@ def masked(text: str) -> str:
 
 def scrubbed(sentence: str, also: Iterable[Extent] = ()) -> str:
     """For text that is not YAML, such as a message that may quote some."""
-    return replaced_by_line(sentence, [*spotted(sentence, LIKELY), *also])
+    return replaced_by_line(sentence, [*spans_of(sentence, LIKELY), *also])
 
 
 def replaced_by_line(text: str, spans: Iterable[Extent], mask: Callable[[str], str] = lambda _: "HIDDEN") -> str:

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
-from moot.calling import describe, home
+from moot.calling import describe, sync_thread
 from moot.core import limits
 from moot.core.attachments import Attachment
 from moot.core.decide.approvals import approver, needs_person, unknown_outcome
@@ -159,7 +159,7 @@ class ToolRunner:
         key = f"{chat.id}:{chat.created}:{turn.key}:{len(turn.rounds)}:{call.id}"
         context = Context(chat, turn.speaker, key, variables, self._secrets, self._resources)
         # `run_sync` cannot return while a tool holds its thread, so it may as well have the result.
-        limit = None if tool.on_callers_thread and home.get() else tool.policy.timeout or limits.TOOL_SECONDS
+        limit = None if tool.on_callers_thread and sync_thread.get() else tool.policy.timeout or limits.TOOL_SECONDS
         deadline, task = asyncio.timeout(limit), asyncio.current_task()
         try:
             async with deadline:

@@ -1,6 +1,6 @@
 """What a secret looks like, and how to mask one in text.
 
-A look is a pattern whose group, or else whose whole match, is the secret. Looks are compiled on first use. A caller
+In each pattern, the group, or else the whole match, is the secret. Patterns are compiled on first use. A caller
 takes the widest set of them whose false alarms it can bear, and adds the `spellings` of the secrets that it knows.
 """
 
@@ -69,7 +69,7 @@ def keys_among(variables: Mapping[str, str]) -> dict[str, str]:
 
 
 def spellings(*secrets: str) -> list[str]:
-    """The looks of known secrets: as they are, and as JSON, Python and URLs escape them."""
+    """Patterns for known secrets: as they are, and as JSON, Python and URLs escape them."""
     found = set()
     for secret in filter(None, secrets):
         bare = secret.strip() or secret
@@ -78,8 +78,8 @@ def spellings(*secrets: str) -> list[str]:
     return [re.escape(spelling) for spelling in found]
 
 
-def spotted(text: str, looks: Iterable[str]) -> Iterator[Extent]:
-    return (found.span(found.re.groups) for look in looks for found in re.finditer(look, text))
+def spans_of(text: str, patterns: Iterable[str]) -> Iterator[Extent]:
+    return (found.span(found.re.groups) for pattern in patterns for found in re.finditer(pattern, text))
 
 
 def replaced(text: str, spans: Iterable[Extent], mask: Callable[[str], str]) -> str:
@@ -97,8 +97,8 @@ def replaced(text: str, spans: Iterable[Extent], mask: Callable[[str], str]) -> 
     return "".join([*parts, text[done:]])
 
 
-def redact(text: str, looks: Sequence[str], mask: str) -> str:
-    return replaced(text, spotted(text, looks), lambda _: mask)
+def redact(text: str, patterns: Sequence[str], mask: str) -> str:
+    return replaced(text, spans_of(text, patterns), lambda _: mask)
 
 
 def without_secrets(text: str, secrets: Mapping[str, str]) -> str:
@@ -108,10 +108,10 @@ def without_secrets(text: str, secrets: Mapping[str, str]) -> str:
     return text
 
 
-def throughout(value: Any, hide: Callable[[str], str]) -> Any:
+def map_strings(value: Any, hide: Callable[[str], str]) -> Any:
     """A JSON value with `hide` applied to all its text, keys included."""
     if isinstance(value, dict):
-        return {throughout(key, hide): throughout(item, hide) for key, item in value.items()}
+        return {map_strings(key, hide): map_strings(item, hide) for key, item in value.items()}
     if isinstance(value, list):
-        return [throughout(item, hide) for item in value]
+        return [map_strings(item, hide) for item in value]
     return hide(value) if isinstance(value, str) else value

@@ -18,7 +18,7 @@ from moot.core.log.state import State
 from moot.core.model_api import Usage
 from moot.core.names import USER
 from moot.runtime.chat_files import StoredFiles
-from moot.runtime.journal import Caller
+from moot.runtime.journal import RunSettings
 from moot.runtime.loop import advance
 from moot.runtime.opening import create, first_events
 from moot.runtime.operations import Run
@@ -101,9 +101,9 @@ class Chats:
             return None
         if not begun:
             await self.begin(id, text)
-        caller = Caller(self._spending, leaving=self._spending.is_over)
+        settings = RunSettings(self._spending, leaving=self._spending.is_over)
         try:
-            chat = await advance(self._resources, self.store, id, Run(), caller)
+            chat = await advance(self._resources, self.store, id, Run(), settings)
         except ChatError as error:
             return error.chat
         return None if chat.status == "running" else chat

@@ -23,7 +23,7 @@ from moot.server.idempotency import digest
 from moot.server.views import View
 from moot.stores.base import TakenError, UnknownChatError
 from moot.stores.states import state_of
-from moot.studio.wire import Outcome
+from moot.studio.public_events import Outcome
 
 _OPENED = "\0thread opened"
 _PAGE = 200  # events read at a time, on the way back to the latest input

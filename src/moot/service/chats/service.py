@@ -18,8 +18,8 @@ from moot.core.log.inputs import Approve, Cancel, Input, Say
 from moot.core.log.state import State
 from moot.core.transcripts import History
 from moot.files import File
-from moot.runtime.opening import branch, create, first_events, rewritten
-from moot.runtime.sending import moments, send, take_in
+from moot.runtime.opening import create, first_events, fork_log, rewritten
+from moot.runtime.sending import polling, send, take_in
 from moot.runtime.team import Team, stand_in
 from moot.runtime.work_folders import copied_files
 from moot.service import logs
@@ -85,7 +85,7 @@ class ChatService:
     ) -> str:
         log = await self.store.read(outermost(chat))
         started = State(log[:1]).started
-        forked = branch(await self.team_of(started), log, at, speaker, id)
+        forked = fork_log(await self.team_of(started), log, at, speaker, id)
         named = id is not None
         chat = await self._open(forked, origin, started.max_wait, named=named, files_of=log, last_check=last_check)
         return await self._wake(chat, resources)
@@ -125,7 +125,7 @@ class ChatService:
         state = await state_of(self.store, outermost(chat))
         if state.stop or not await send((await self._team_to_cancel(state))._resources, state, Cancel(why)):
             return
-        async for _ in moments():
+        async for _ in polling():
             if any(isinstance(event, ev.Stopped) for event in await self.store.read(chat, state.length)):
                 with contextlib.suppress(BusyError):
                     if (await self.store.summary(chat)).reason:  # else it has been set going again already

@@ -11,7 +11,7 @@ from moot.core.errors import InputError, ModelError, TeamError
 from moot.core.log import events as ev
 from moot.core.log.chat import Chat, ChatError, status_of
 from moot.core.log.inputs import Cancel
-from moot.runtime.journal import Caller
+from moot.runtime.journal import RunSettings
 from moot.runtime.loop import advance
 from moot.runtime.operations import Supervise
 from moot.runtime.team import Team, stand_in
@@ -58,9 +58,9 @@ async def run_supervised(
         team = stand_in(started, store)
     late = None if expire is None else Cancel(f"nobody answered within {started.max_wait:g} seconds", expire)
     operation = Supervise(late, "take over" if take_over else "wait")
-    caller = Caller(_Listener(hear), leaving=leaving, resources=resources, give_way=give_way)
+    settings = RunSettings(_Listener(hear), leaving=leaving, resources=resources, give_way=give_way)
     try:
-        return await advance(team._resources, store, chat, operation, caller)
+        return await advance(team._resources, store, chat, operation, settings)
     except ChatError as error:
         # The words of any other exception may quote a message, so for those the log has only the type and the place.
         why = {"why": str(error)} if isinstance(error.__cause__, ModelError) else {}

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from moot.core.errors import InputError
 from moot.core.spec.members import MCP
-from moot.core.text.credentials import SHORTEST, SURE, keys_among, spotted, without_secrets
+from moot.core.text.credentials import SHORTEST, SURE, keys_among, spans_of, without_secrets
 from moot.core.text.urls import host_of, is_http
 
 
@@ -40,7 +40,7 @@ class Address:
     def _keys(self) -> dict[str, str]:
         """Variables named like keys, and what looks like one inside any setting, such as a URL's password."""
         settings = {**dict(self.variables), "`url`": self.url, "`command`": " ".join(self.command)}
-        inside = [(name, value[start:end]) for name, value in settings.items() for start, end in spotted(value, SURE)]
+        inside = [(name, value[start:end]) for name, value in settings.items() for start, end in spans_of(value, SURE)]
         parts = {f"{n} in {name}": part for n, (name, part) in enumerate(inside, 1) if len(part) >= SHORTEST}
         return (self._values() if self.url else keys_among(dict(self.variables))) | parts
 

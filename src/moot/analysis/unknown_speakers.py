@@ -24,7 +24,7 @@ _TESTS = re.compile(
 )
 
 
-def conditions_on_strangers(team: TeamSpec) -> Iterator[Problem]:
+def in_conditions(team: TeamSpec) -> Iterator[Problem]:
     speakers = dict.fromkeys((*team.names, USER))
     vain = (
         (path, text)
