@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.stores import Dying
 
-from moot import Agent, Approve, ChatError, Context, Manager, StoreError, Team, Tool
+from moot import Agent, Approve, ChatError, Context, Function, Manager, StoreError, Team, Tool
 from moot.judging import replay
-from moot.select import rule
+from moot.select import rule, vote
 from moot.testing import Scripted, call
 
 
@@ -127,3 +127,72 @@ async def test_nothing_finished_runs_again_and_each_reads_what_the_rules_say(see
         assert chat.variables == {"skip": False, **dict.fromkeys(office.paid, "paid")}
         if dies_at % 4 == 0:
             assert (await replay(office.team, chat)).differences == []
+
+
+class Workshop:
+    """A random graph in which rules start some members as lists, races and votes. Each member says whom it read."""
+
+    def __init__(self, seed, timing, store):
+        rng, self.timing, self.store = random.Random(seed), random.Random(timing), store
+        self.needs, self.skipped, self.turns, self.races = {"m0": []}, set(), {"m0": 1}, []
+        rules, sources = [], ["m0"]
+        for _ in range(rng.randint(1, 4)):
+            kind = rng.choice(["plain", "each", "race", "vote"] if sources else ["plain"])
+            names = [f"m{len(self.needs) + n}" for n in range(3 if kind in ("race", "vote") else 1)]
+            if kind == "plain":
+                needs = rng.sample(list(self.needs), rng.randint(0, min(2, len(self.needs))))
+                sources += names
+            else:
+                needs = [sources.pop(rng.randrange(len(sources)))]
+                terms = {
+                    "each": {"each": "[1, 2, 3]", "to": names[0]},
+                    "race": {"together": names, "wait": 1},
+                    "vote": {"together": names, "vote": vote(["yes", "no"], names[0])},
+                }
+                rules.append(rule(after=needs, **terms[kind]))
+            self.needs |= dict.fromkeys(names, needs)
+            self.skipped |= {name for name in names if rng.random() < 0.15}
+            has_source = not self.skipped.issuperset(needs)
+            self.turns |= dict.fromkeys(names, 3 * has_source if kind == "each" else 1)
+            self.races += [names] if kind == "race" and has_source else []
+        self.needs["last"], self.turns["last"] = list(self.needs), 1
+        self.turns |= dict.fromkeys(self.skipped, 0)
+        members = [self.member(name) for name in self.needs]
+        manager = Manager(select=[*rules, "graph"], max_parallel=rng.randint(1, 6), max_turns=None, stall=False)
+        self.team = Team(members, manager, store=store)
+
+    def member(self, name):
+        async def speak(chat):
+            for _ in range(self.timing.randint(0, 12)):
+                await asyncio.sleep(0)
+            if self.timing.random() < 0.1:
+                raise OSError("down")
+            return f"{name} {chat.item} read {' '.join(message.speaker for message in chat.messages[1:])}\nyes"
+
+        return Function(name, speak, needs=self.needs[name], when="false" if name in self.skipped else None)
+
+    async def run(self):
+        for _ in range(200):
+            with contextlib.suppress(ChatError, StoreError):
+                return await (self.team.run(chat="x") if await self.team.chats() else self.team.run("Go.", id="x"))
+        raise AssertionError("it never finished")
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 2**32))
+async def test_groups_within_a_graph_give_each_member_its_turns_and_no_more(seed):
+    unbroken = Workshop(seed, 0, Dying(-1))
+    await unbroken.run()
+    for dies_at in range(unbroken.store.appends + 1):
+        shop = Workshop(seed, dies_at, Dying(dies_at))
+        chat = await shop.run()
+        spoke, expected = [message.speaker for message in chat.messages[1:]], Counter(shop.turns)
+        for race in shop.races:
+            winner = next((name for name in spoke if name in race), None)
+            assert winner or shop.skipped.issuperset(race), dies_at
+            expected.subtract({name: expected[name] for name in race if name != winner})
+        assert chat.complete and Counter(spoke) == expected, dies_at
+        for message in chat.messages[1:]:
+            name, item, _, *read, _ = message.text.split()
+            assert (item != "None") == (shop.turns[name] == 3), dies_at
+            assert all(read.count(need) == expected[need] for need in shop.needs[name]), dies_at
