@@ -1,6 +1,7 @@
 """Several members at once: groups, `each`, votes and cues."""
 
 import asyncio
+import re
 import threading
 
 import pytest
@@ -174,6 +175,11 @@ async def test_a_blank_or_unfinished_reply_does_not_win_a_race(nothing):
 async def test_a_chat_whose_next_rule_follows_a_dropped_turn_is_a_dead_end():
     chat = await together(never("slow"), "quick", then=[says("writer", "The report.")], wait=1).run("Go.")
     assert chat.stop.reason == "dead_end" and "rule 2 follows slow, whose turn was dropped" in chat.stop.detail
+
+
+async def test_a_rule_that_would_not_have_applied_to_a_dropped_turn_is_not_missed():
+    rules = [rule(after="user", together=["slow", "quick"], wait=1), rule(after="slow", when="false", to="quick")]
+    assert (await team_of(never("slow"), "quick", select=rules).run("Go.")).complete
 
 
 async def test_a_timeout_drops_the_late():
@@ -379,7 +385,11 @@ async def test_a_vote_is_blind_and_a_tie_gives_null():
 
 
 @pytest.mark.parametrize(
-    ("ballots", "answer"), [(["Clear.\nship", "Good.\nship", "Wrong.\nfix"], "Good.\nship"), (["ship", "fix"], None)]
+    ("ballots", "answer"),
+    [
+        (["Clear.\nship", "Good.\nship", "Wrong.\nfix"], "Good.\nship"),
+        (["ship", "fix"], "The vote had no winner: ship 1, fix 1."),
+    ],
 )
 async def test_a_vote_on_the_users_message_is_answered_by_the_winning_side(ballots, answer):
     voters = [says(f"j{n}", ballot) for n, ballot in enumerate(ballots)]
@@ -402,6 +412,69 @@ async def test_a_vote_or_a_list_that_nobody_is_there_for_is_a_dead_end(terms):
     assert chat.stop.reason == "dead_end" and "a is excluded (standby" in chat.stop.detail
     chat = await team.run(chat=await team.run(Join("a"), chat=chat))
     assert (chat.complete, speakers(chat)) == (True, ["w", "a"])
+
+
+async def test_the_count_stands_over_what_a_voter_sets_or_gives_as_data():
+    chat = await panel(("fix",), ("fix",), says("c", Reply("ship", set={"verdict": "ship"}, data={"ok": 1}))).run("Go.")
+    assert (chat.complete, chat.variables["verdict"], chat.output) == (True, "fix", None)
+
+
+async def test_a_voter_cannot_hand_off():
+    asker = agent("asker", call("transfer_to_user"), "fix", handoffs=["user"])
+    chat = await panel(asker, ("ship",), ("fix",)).run("Go.")
+    assert (chat.complete, chat.variables["verdict"], chat.answer) == (True, "fix", "The draft.")
+
+
+async def test_the_users_ballot_is_no_new_request():
+    vote = rule(after="writer", together=["judge", "user"], vote=select.vote(["ship", "fix"], "verdict"))
+    members = says("writer", "The draft."), says("judge", "ship"), Human("user")
+    team = team_of(*members, select=[rule(after="user", to="writer"), vote])
+    chat = await team.run("ship", chat=await team.run("Go."))
+    assert (chat.complete, speakers(chat), chat.answer) == (True, ["writer", "judge", "user"], "The draft.")
+
+
+def revising(writer, *judges):
+    vote = rule(after="writer", together=judges, vote=select.vote(["ship", "fix"], "verdict"))
+    rules = [vote, rule(to="writer")]
+    return team_of(writer, *judges, select=rules, stop=stop.when("vars.verdict == 'ship'"))
+
+
+async def test_the_verdict_on_one_answer_does_not_pass_the_next():
+    team = revising(agent("writer", "First.", "Poor.", "Better."), agent("judge", "ship", "fix", "ship"))
+    chat = await team.run("And another?", chat=await team.run("Go."))
+    assert (chat.complete, chat.answer) == (True, "Better.")
+
+
+async def test_a_stall_sends_the_floor_to_no_voter():
+    chat = await revising(agent("writer", "The draft."), agent("a", "fix"), agent("b", "fix")).run("Go.")
+    assert (chat.stop.reason, chat.answer) == ("stalled", "The draft.")
+
+
+async def test_a_vote_with_a_ballot_that_was_cut_off_is_held_again_on_resume():
+    team = panel(("ship",), ("fix",), (*[cut("It")] * 3, "fix"))
+    chat = await team.run("Go.")
+    assert chat.stop.reason == "cut_short"
+    chat = await team.run(chat=chat)
+    assert (chat.complete, chat.variables["verdict"], chat.answer) == (True, "fix", "The draft.")
+
+
+async def test_an_item_that_was_cut_off_is_given_again_on_resume():
+    tries = []
+
+    def reply(request):
+        item = re.findall(r"only this:\n(\w+)", " ".join(one.text for one in request.items))[-1]
+        tries.append(item)
+        return cut("Half") if item == "oak" and tries.count(item) <= 3 else f"Did {item}."
+
+    team = team_of(agent("worker", reply), select=rule(after="user", each="['oak', 'elm']", to="worker"))
+    chat = await team.run(chat=await team.run("Go."))
+    assert (chat.complete, chat.answer, tries.count("elm")) == (True, "Did oak.", 1)
+
+
+async def test_items_that_need_no_words_are_no_stall():
+    rules = [rule(after="user", each="[1, 2, 3]", to="sender"), rule(after="sender", to="clerk")]
+    chat = await team_of(says("sender", ""), "other", says("clerk", "Sent."), select=rules).run("Go.")
+    assert (chat.complete, chat.answer, chat.last.chosen.by) == (True, "Sent.", "rule")
 
 
 async def test_a_vote_ends_early_once_its_result_cannot_change():

@@ -76,7 +76,8 @@ def _first(team: TeamSpec, state: State, gate: Gate) -> list[ev.Logged]:
 def speak_again(team: TeamSpec, state: State, member: str) -> list[ev.Logged]:
     """A chat that was `cut_short` or had `no_answer` resumes with the member whose answer it lacks."""
     cue = "The chat has no whole answer from you yet. Please give it now, in full and briefly."
-    return _only(team, state, member, "resumed", f"the chat stopped for want of {member}'s answer", cue)
+    why = f"the chat stopped for want of {member}'s answer"
+    return groups.reopened(team, state, member, why, cue) or _only(team, state, member, "resumed", why, cue)
 
 
 def _only(team: TeamSpec, state: State, speaker: str, by: ev.By, why: str, cue: str = "") -> list[ev.Logged]:
@@ -114,7 +115,9 @@ def _try_entry(team: TeamSpec, state: State, gate: Gate, index: int) -> Choice |
     if isinstance(entry, Rule):
         # A queued message must not make the chat skip a step, though it does call for more than an end or a wait.
         overtaken = state.overtaken if entry.after and entry.to not in (USER, END) else ()
-        heard = (*state.recent, *overtaken, *(graph.awaited(team, state, entry) if team.manager.has_graph else ()))
+        # The user's ballot is no new request, so it sets off no rule that follows one.
+        recent = [said for said in state.recent if not (said.speaker == USER and said.vote)] or state.recent
+        heard = (*recent, *overtaken, *(graph.awaited(team, state, entry) if team.manager.has_graph else ()))
         tried = [choice for said in heard if (choice := _try_rule(entry, index, state, said))]
         return next((choice for choice in tried if choice.by == "rule"), tried[0] if tried else None)
     if isinstance(entry, Graph):
@@ -233,7 +236,9 @@ def _rule_after_dropped(team: TeamSpec, state: State) -> str | None:
     turns = (turn for place in places for turn in state.abandoned.get(place, ()))
     dropped = {turn.speaker for turn in turns if turn.chosen and turn.chosen.group == chosen.group}
     for number, rule in enumerate(team.manager.selectors, 1):
-        if isinstance(rule, Rule) and rule.to != END and spoke.isdisjoint(rule.after):
-            for name in filter(dropped.__contains__, rule.after):
-                return f"rule {number} follows {name}, whose turn was dropped; list all of the group in its `after`"
+        if not isinstance(rule, Rule) or rule.to == END or rule.contains or not spoke.isdisjoint(rule.after):
+            continue
+        name = next(filter(dropped.__contains__, rule.after), None)
+        if name and (not rule.when or evaluate(rule.when, state) is True):
+            return f"rule {number} follows {name}, whose turn was dropped; list all of the group in its `after`"
     return None

@@ -61,6 +61,25 @@ def opened(team: TeamSpec, state: State, gate: Gate, choice: Choice) -> list[ev.
     return events
 
 
+def reopened(team: TeamSpec, state: State, member: str, why: str, cue: str) -> list[ev.Logged]:
+    """The latest group's turns that gave no whole answer, each with its own item; or all of them, if they voted."""
+    messages = [state.messages[said.turn] for said in state.recent]
+    lacking = [state.messages[said.turn] for said in state.recent if said.truncated or state.is_blank(said)]
+    chosen = next((one.chosen for one in lacking if one.speaker == member), None)
+    if not (chosen and chosen.group):
+        return []
+    variable = state.voted.variable if chosen.among and state.voted else None
+    turns = [one.chosen for one in (messages if variable else lacking) if one.chosen and one.speaker in team.roster]
+    gate, group = Gate(tuple(dict.fromkeys(one.speaker for one in turns)), {}), state.last_turn_id + 1
+    first = decision(team, state, gate, turns[0].speaker, "resumed", why)
+    events: list[ev.Logged] = [ev.Grouped(group, len(turns), vote=variable)]
+    for offset, old in enumerate(turns):
+        again = following(team, state, first, old.speaker, offset)
+        own = old.cue if variable or cue in old.cue else f"{old.cue}\n\n{cue}".lstrip()
+        events.append(replace(again, cue=own, group=group, item=old.item, among=old.among, sees=old.sees, senders=()))
+    return events
+
+
 def following(team: TeamSpec, state: State, first: ev.Chosen, speaker: str, offset: int) -> ev.Chosen:
     """One of the turns that a decision opens. What the decision cost is counted once, with the first."""
     chosen = replace(first, raw=(), retries=0, seconds=0.0, usage=Usage()) if offset else first
@@ -128,8 +147,12 @@ def closing(team: TeamSpec, state: State, group: Group) -> Record | Fail:
     for branch in group.branches:
         assert branch.finished
         if said := branch.said:
-            answer = votes.may_answer(team, state, said, voted.winner) if voted else not _is_outrun(state, branch)
-            events.append(replace(said, turn=place, answer=answer and said.answer, turn_id=branch.chosen.turn_id))
+            answer = votes.answer_of(team, state, said, voted) if voted else said.answer
+            events.append(
+                replace(
+                    said, turn=place, answer=not _is_outrun(state, branch) and answer, turn_id=branch.chosen.turn_id
+                )
+            )
             place += 1
         else:
             events.append(ev.Abandoned(branch.chosen.speaker, branch.finished.why, turn_id=branch.chosen.turn_id))
@@ -160,7 +183,7 @@ def _is_outrun(state: State, branch: Branch) -> bool:
 def _clashes(state: State, group: Group) -> tuple[list[ev.Logged], list[str]]:
     """Of the turns that set one variable, the one that is named first, or that closed first, has its way.
 
-    A dropped turn simply gives way. For any other, this also gives words for the failure.
+    A dropped turn simply gives way, and so does a voter to the count. For any other, this gives words for the failure.
     """
     standing: dict[str, tuple[str, Any]] = {}
     events: list[ev.Logged] = []
@@ -169,7 +192,9 @@ def _clashes(state: State, group: Group) -> tuple[list[ev.Logged], list[str]]:
         for name, value in branch.writes.items():
             if state.set_at.get(name, 0) > branch.opened:
                 standing.setdefault(name, (state.set_by[name], state.variables[name]))
-            if name not in standing:
+            if name == group.terms.vote:
+                events.append(ev.Clashed(name, turn_id=branch.chosen.turn_id))
+            elif name not in standing:
                 standing[name] = _title(group, branch), value
             elif standing[name][1] != value or name in branch.updated:
                 events.append(ev.Clashed(name, turn_id=branch.chosen.turn_id))

@@ -141,6 +141,8 @@ def refusal(team: TeamSpec, state: State, member: Member, target: str) -> str | 
     def obstacle(to: str) -> str | None:
         if to not in member.exits:
             return "it is not among your handoffs"
+        if state.turn and state.turn.among:  # the vote would be counted without it
+            return "you are voting"
         if not gate.admits(to):
             return gate.excluded[to]
         guard = member.exits[to].when

@@ -28,7 +28,7 @@ _FILLER = frozenset(
 def adds_nothing(state: State, said: str, text: str, data: object) -> bool:
     """Whether the open turn is idle, if it ends with the message `said`, which is `text` without its handoff."""
     turn = state.open
-    if state.changed:
+    if state.changed or (not text and turn.chosen and turn.chosen.item is not None):  # an item may need no words
         return False
     recent = state.messages[len(state.messages) - min(state.since_user.turns, _LOOK_BACK * len(state.latest)) :]
     own = [message for message in recent if message.speaker == turn.speaker][-_LOOK_BACK:]

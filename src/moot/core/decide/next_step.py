@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from moot.core.decide import graph, groups, plans, queued
+from moot.core.decide import graph, groups, plans, queued, votes
 from moot.core.decide.choosing import choose, handed, speak_again
 from moot.core.decide.floor import out_of_turns, turns_left
 from moot.core.decide.gate import gate_now
@@ -39,6 +39,8 @@ def _between_turns(team: TeamSpec, state: State) -> Record | Check | Consult | N
     """What the manager does about the latest messages. In a graph, other turns may be open meanwhile."""
     if state.again in team.roster and not state.queue:
         return Record(speak_again(team, state, str(state.again)))
+    if lapsed := votes.lapsed(state):
+        return Record(lapsed)
     if not state.choosing.passes and (stop := content_stop(team, state)):
         return stop
     if state.queue:

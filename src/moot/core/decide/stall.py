@@ -28,7 +28,7 @@ def stalled(team: TeamSpec, state: State) -> list[ev.Logged]:
     if not (stall := _stall(team, state)):
         return []
     redirected = state.since_user.redirected > novelty(state).recovered
-    gate, last = gate_now(team, state), state.last.speaker
+    gate, last = gate_now(team, state).without(_bound_to_groups(state)), state.last.speaker
     # In a graph, another speaker would be one whose work is done, and all that needs it would be done again.
     if redirected or not gate.candidates or team.manager.has_graph:
         return [ev.Stopped("stalled", stall.why + ", even after a redirect" * redirected)] if stall.certain else []
@@ -40,6 +40,12 @@ def stalled(team: TeamSpec, state: State) -> list[ev.Logged]:
     best = min(map(rank, gate.candidates))
     speaker = next_in_order(team, last, tuple(name for name in gate.candidates if rank(name) == best))
     return give_floor(team, state, gate, speaker, "stall", stall.why, cue=stall.cue)
+
+
+def _bound_to_groups(state: State) -> dict[str, str]:
+    """A redirect would ask these to speak without the question or the item that they need."""
+    latest = (state.messages[said.turn].chosen for said in state.latest.values())
+    return {one.speaker: "it needs a vote or an item" for one in latest if one and (one.among or one.item is not None)}
 
 
 def stall_seen(team: TeamSpec, state: State) -> str:

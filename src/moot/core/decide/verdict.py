@@ -53,10 +53,6 @@ def judge(team: TeamSpec, state: State, stop: ev.Stopped) -> ev.Stopped:
             )
     if named and not question.answer and named not in question.acted:
         return instead("no_answer", named, "has given no answer")
-    if all(_is_blank(state, said) for said in endings):
+    if all(state.is_blank(said) for said in endings):
         return instead("no_answer", last.speaker, with_cause("failed", last.error) if last.error else "said nothing")
     return stop
-
-
-def _is_blank(state: State, said: ev.Said) -> bool:
-    return said.speaker != USER and said.turn > 0 and not (said.text or said.handoff or state.closed[said.turn].acted)

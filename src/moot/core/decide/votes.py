@@ -34,15 +34,25 @@ def pick_in(among: tuple[str, ...], text: str, data: Any = None) -> str | None:
 def has_lost(state: State, said: ev.Said, word: str) -> bool:
     """Whether the word is an option of the vote that has just been counted, and did not win it."""
     chosen = state.messages[said.turn].chosen
-    return bool(chosen and exactly(word, chosen.among) not in (None, state.winner))
+    return bool(chosen and state.voted and exactly(word, chosen.among) not in (None, state.voted.winner))
 
 
-def may_answer(team: TeamSpec, state: State, ballot: ev.Said, winner: str | None) -> bool:
-    """A vote is about the answer so far, and does not replace it. If there is none, the winning side gives it."""
-    so_far = state.question.answer
-    if so_far and not so_far.vote:
+def answer_of(team: TeamSpec, state: State, ballot: ev.Said, voted: ev.Voted) -> bool | str:
+    """A vote is about the answer so far, and does not replace it. If there is none, the result gives one."""
+    if not ballot.answer or ((so_far := state.question.answer) and not so_far.vote):
         return False
-    return team.manager.answer == ballot.speaker or (winner is not None and ballot.vote == winner)
+    if team.manager.answer == ballot.speaker or (voted.winner and ballot.vote == voted.winner):
+        return ballot.answer
+    tally = ", ".join(f"{option} {votes}" for option, votes in voted.tally.items())
+    return f"The vote had no winner: {tally}." if ballot.vote and not voted.winner else False
+
+
+def lapsed(state: State) -> list[ev.Logged]:
+    """A chat that a condition stopped is asked anew. The verdict on its last answer must not pass the next one too."""
+    if not state.since_user.reopened or state.since_user.turns:
+        return []
+    names = [name for name, by in state.set_by.items() if by == "vote" and state.variables.get(name) is not None]
+    return [ev.VariablesSet(dict.fromkeys(names), "vote")] if names else []
 
 
 def _tally(group: Group) -> Counter[str]:

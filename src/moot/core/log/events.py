@@ -331,7 +331,7 @@ class Voted(Event, frozen=True):
 
 
 class Clashed(InTurn, frozen=True):
-    """This turn set a variable that another had set to something else meanwhile. Its own value is not taken."""
+    """This turn set a variable that another had set to something else, or that its vote sets. It is not taken."""
 
     variable: str
 

@@ -33,7 +33,7 @@ class SerialState:
         self.abandoned: dict[int, tuple[Turn, ...]] = {}  # by the number of messages that there were
         self.turn: Turn | None = None  # the open turn that has no `turn_id`; in a branch, its own
         self.plan: Plan | None = None
-        self.winner: str | None = None  # of the latest vote
+        self.voted: ev.Voted | None = None  # the latest count
         self.done: dict[str, Done] = {}  # since a person last set the chat going
         self.sees: frozenset[str] | None = None  # in a graph's branch, whose messages it reads
         self.unfinished: dict[str, Turn] = {}  # by `job`: the latest turn, if that was dropped or cut short
@@ -96,13 +96,19 @@ class SerialState:
 
     @property
     def data(self) -> ev.Said | None:
-        """The message whose data is the team's typed result: the answer, or else the latest that has any."""
-        question = self._answered
-        return question.answer if question.answer and question.answer.data is not None else question.data
+        """The message whose data is the team's typed result: the answer, or else the latest but for ballots."""
+        answer, latest = self._answered.answer, self._answered.data
+        is_tie = answer and answer.vote and self.voted and not self.voted.winner
+        return answer if answer and answer.data is not None and not is_tie else latest
 
     def shown(self, message: Message) -> str:
         """What other members read of it."""
         return self.closed[message.turn].shown
+
+    def is_blank(self, said: ev.Said) -> bool:
+        """Whether a member said nothing and did nothing."""
+        gave = said.text or said.handoff or self.closed[said.turn].acted
+        return said.speaker != USER and said.turn > 0 and not gave
 
     def step_of(self, said: ev.Said | None) -> str | None:
         """The step of the plan in force that this message was for."""
@@ -164,7 +170,7 @@ class SerialState:
                 self._change_roster(event)
             case ev.Voted():
                 self._set({event.variable: event.winner}, "vote")
-                self.winner = event.winner
+                self.voted = event
             case ev.Skipped():
                 self.done[event.member] = Done(self.length, self.length, event.why)
             case ev.Waiting():
@@ -247,7 +253,8 @@ class SerialState:
         self._follow_question(said, turn)
         if said.speaker == USER or said.unprompted:
             reopened = self.stop is not None and self.stop.reason in _BY_CONDITION
-            self.since_user = SinceUser(before=self.spent(since_user=False), reopened=reopened)
+            answered = self.since_user.answered and bool(turn.among)  # a ballot asks nothing
+            self.since_user = SinceUser(before=self.spent(since_user=False), answered=answered, reopened=reopened)
             if turn.chosen is None or turn.chosen.by == "otherwise":
                 self.done, self.plan = {}, self.plan and replace(self.plan, outdated=True)
         else:
@@ -298,7 +305,7 @@ class SerialState:
         self._earlier, acted = None, self.closed[-1].acted
         if acted or said.answer:
             actors = self.question.acted | {said.speaker} if acted else self.question.acted
-            data = self.question.data if said.data is None else said
+            data = self.question.data if said.data is None or turn.among else said
             self.question = Question(said if said.answer else self.question.answer, actors, data)
 
     def _advance_turn(self, event: ev.Relayed | ev.Delegated | ev.Interrupted | ev.Abandoned) -> None:

@@ -194,8 +194,7 @@ class State(SerialState):
             self._record(event, turn, branch.state.changed)
             self.recent, group.joining = (*undecided, *self.recent), True
             self.done[turn.speaker] = Done(branch.opened, self.length)
-            blank = not (event.text or event.handoff or self.closed[-1].acted)
-            failed = blank or event.error or event.truncated or event.code_failed
+            failed = self.is_blank(event) or event.error or event.truncated or event.code_failed
             # A step that is handed on, or that has asked the user, goes on in the turn that follows.
             goes_on = event.handoff not in (None, END) or (turn.speaker == USER and branch.chosen.by == "handoff")
             self._advance_step(branch.chosen, "failed" if failed else "running" if goes_on else "done", event.turn)
