@@ -51,8 +51,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: slow.index(name) if (name := item.path.parent.name) in slow else len(slow))
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or each full collection walks through every test and all that it imports
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Otherwise each full garbage collection walks through every test and all that it imports."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _fail_if_skipped(report):

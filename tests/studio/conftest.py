@@ -30,6 +30,9 @@ BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 # No name resolves, so a page that tries to reach out is caught without anything being sent.
 FLAGS = [
     "--disable-gpu",
+    "--js-flags=--no-maglev --no-turbofan",  # no page lives long enough to repay the optimising compilers
+    "--renderer-process-limit=1",
+    "--disable-site-isolation-trials",  # or that limit does not hold, and each test starts a process
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
 ]
