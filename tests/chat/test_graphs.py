@@ -144,6 +144,43 @@ async def test_an_each_still_applies_after_the_floor_has_gone_aside():
     assert (speakers(chat), chat.answer) == (["lead", "check", "work", "work"], "Did 2")
 
 
+async def test_a_rule_about_the_latest_message_comes_before_an_each_that_is_still_due():
+    members = node("lead"), node("check", when="false"), node("work", "lead")
+    rules = [
+        rule(after="lead", to="check"),
+        rule(after="lead", each="[1, 2]", to="work"),
+        rule(after="check", to="end"),
+    ]
+    assert speakers(await graph(*members, rules=rules).run("Go.")) == ["lead", "check"]
+
+
+async def test_a_members_when_sees_what_its_groups_rule_sets():
+    members = node("lead"), node("work", "lead", when="vars.deep")
+    rules = [rule(after="lead", each="[1, 2]", to="work", set={"deep": True})]
+    assert speakers(await graph(*members, rules=rules, variables={"deep": False}).run("Go.")) == [
+        "lead",
+        "work",
+        "work",
+    ]
+
+
+async def test_an_item_that_was_cut_off_keeps_a_graph_from_being_complete_and_is_given_again():
+    listed, replies = asyncio.Event(), [cut("Half")] * 3 + ["Did oak."]
+
+    def reply(request):
+        return replies.pop(0) if any("this:\noak" in one.text for one in request.items) else "Did elm."
+
+    members = node("lead"), agent("work", reply, needs="lead"), node("other", "lead", before=listed)
+    rules = [rule(after="lead", each="['oak', 'elm']", to="work")]
+    team = graph(*members, rules=rules)
+    async for event in team.stream("Go."):
+        if event.type == "said" and event.text == "Did elm.":
+            listed.set()
+    assert (event.chat.stop.reason, event.chat.last.speaker) == ("cut_short", "other")
+    chat = await team.run(chat=event.chat)
+    assert (chat.complete, chat.last.text, chat.last.chosen.item) == (True, "Did oak.", "oak")
+
+
 @pytest.mark.parametrize("terms", [{"wait": 1}, {"timeout": 0.05}])
 async def test_a_graph_goes_on_without_a_member_that_its_group_dropped(terms):
     members = node("lead"), node("quick", "lead"), node("slow", "lead", before=asyncio.Event())

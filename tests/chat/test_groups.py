@@ -146,8 +146,8 @@ async def test_a_blank_or_unfinished_reply_does_not_win_a_race(nothing):
         await asyncio.sleep(0.05)
         return "Whole."
 
-    chat = await together(agent("quick", nothing), Function("slow", slower), wait=1).run("Go.")
-    assert chat.answer == "Whole."
+    chat = await together(Function("slow", slower), agent("quick", nothing), wait=1).run("Go.")
+    assert (chat.complete, chat.answer) == (True, "Whole.")
 
 
 async def test_a_chat_whose_next_rule_follows_a_dropped_turn_is_a_dead_end():

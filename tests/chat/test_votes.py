@@ -33,6 +33,9 @@ def panel(*replies, **vote):
         (["- [x] ship\n- [ ] fix", "ship"], "ship"),
         (["The options:\n1. ship\n2. fix", "ship"], "ship"),
         (["The options:\n1. ship\n2. fix\n\nship"], "ship"),
+        (["Not yet. Still to do:\n1) add tests\n2) ship", "fix"], "fix"),
+        (["- [ ] ship\n\nIt needs more work.", "fix"], "fix"),
+        (["# Ship\n\n## Reasons\nIt is clear."], "ship"),
         (["## Fix\nIt is not ready to ship."], "fix"),
     ],
 )
@@ -121,6 +124,14 @@ async def test_a_vote_with_a_ballot_that_was_cut_off_is_held_again_on_resume():
     assert chat.stop.reason == "cut_short"
     chat = await team.run(chat=chat)
     assert (chat.complete, chat.variables["verdict"], chat.answer) == (True, "fix", "The draft.")
+
+
+async def test_a_person_is_asked_again_when_a_vote_is():
+    team = panel(Human("user"), (*[cut("It")] * 3, "ship"))
+    chat = await team.run("fix", chat=await team.run("Go."))
+    assert chat.stop.reason == "cut_short"
+    chat = await team.run("fix", chat=await team.run(chat=chat))
+    assert (chat.complete, chat.variables["verdict"], speakers(chat)) == (True, None, ["writer", *["user", "j1"] * 2])
 
 
 async def test_a_vote_ends_early_once_its_result_cannot_change():

@@ -105,7 +105,7 @@ def before_turn(log: Sequence[ev.Logged], turn: int) -> list[ev.Logged]:
         raise InputError(f"there is no turn {turn} to branch before; give a number from 1 to {len(ends)}")
     kept = log[: ends[turn - 1]]
     state = State(kept)
-    if group := next((group for group in state.groups.values() if group.joining), None):
+    if group := next((group for group in state.groups.values() if group.joined), None):
         joined = sum(branch.chosen.turn_id not in state.branches and bool(branch.said) for branch in group.branches)
         if rest := sum(branch.chosen.turn_id in state.branches and bool(branch.said) for branch in group.branches):
             raise InputError(f"turn {turn} is within a group; branch before turn {turn - joined} or {turn + rest}")

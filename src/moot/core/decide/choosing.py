@@ -117,10 +117,12 @@ def _try_entry(team: TeamSpec, state: State, gate: Gate, index: int) -> Choice |
         overtaken = state.overtaken if entry.after and entry.to not in (USER, END) else ()
         # The user's ballot is no new request, so it sets off no rule that follows one.
         recent = [said for said in state.recent if not (said.speaker == USER and said.vote)] or state.recent
-        heard = (*recent, *overtaken, *(graph.awaited(team, state, entry) if team.manager.has_graph else ()))
-        tried = [choice for said in heard if (choice := _try_rule(entry, index, state, said))]
+        tried = [choice for said in (*recent, *overtaken) if (choice := _try_rule(entry, index, state, said))]
         return next((choice for choice in tried if choice.by == "rule"), tried[0] if tried else None)
     if isinstance(entry, Graph):
+        for place, rule, said in graph.awaited(team, state):
+            if choice := _try_rule(rule, place, state, said):
+                return Record(conclude(team, state, place, choice))
         return graph.step(team, state, index)
     if isinstance(entry, Plan):
         return plans.step(team, state, index)
@@ -186,14 +188,13 @@ def conclude(team: TeamSpec, state: State, index: int, choice: Choice, *, fallba
             raise InputError(f"'{name}' is no member; {fix or suggest(name, (*team.names, USER, END))}")
     changes = roster.changes(team, state, choice.join, choice.leave, choice.by)
     gate, is_group = gate_now(team, state, changes), bool(choice.together) or choice.each is not None
-    skipped = graph.skipped_among(team, state, named) if is_group and team.manager.has_graph else {}
+    changes += setting(choice.set, choice.by)
+    skipped = graph.skipped_among(team, state, named, changes) if is_group and team.manager.has_graph else {}
     gate = gate.without(skipped)
     if named and not any(gate.admits(name) if isinstance(to, str) else name in gate.candidates for name in named):
         barred = "; ".join(f"{name} {EXCLUDED} ({gate.excluded.get(name, 'no member')})" for name in named)
-        has_left = team.manager.has_graph and any(state.present.get(name) is False for name in named)
-        needed = not skipped and (has_left or choice.vote is not None or choice.each is not None)
+        needed = not skipped and _is_needed(team, state, choice, named)
         return [ev.Passed(index, f"{why}, but {barred}", raw=raw, needed=needed)]
-    changes += setting(choice.set, choice.by)
     if is_group:
         opened = groups.opened(team, state, gate, choice)
         return opened if isinstance(opened[0], ev.Stopped) else changes + opened
@@ -204,6 +205,12 @@ def conclude(team: TeamSpec, state: State, index: int, choice: Choice, *, fallba
         return [*changes, ev.Passed(index, why, raw=raw, fallback=fallback)]
     kept = tuple(name for name in gate.candidates if name in named)
     return [*changes, ev.Passed(index, f"{why}, narrowed to {', '.join(kept) or 'nobody'}", kept)]
+
+
+def _is_needed(team: TeamSpec, state: State, choice: Choice, named: Sequence[str]) -> bool:
+    """A vote or a list is work that must be done. So is what a graph sends to a member who has left."""
+    has_left = team.manager.has_graph and any(state.present.get(name) is False for name in named)
+    return has_left or choice.vote is not None or choice.each is not None
 
 
 def _otherwise(team: TeamSpec, state: State, gate: Gate) -> list[ev.Logged]:

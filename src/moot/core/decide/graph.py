@@ -5,7 +5,7 @@ So nothing marks a loop: when a rule sends the floor back, that member's new tur
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from moot.core.decide import groups
 from moot.core.decide.floor import decision, give_floor, out_of_turns, turns_left
@@ -19,12 +19,14 @@ from moot.core.spec.conditions import evaluate
 from moot.core.spec.selectors import Rule
 from moot.core.spec.team import TeamSpec
 
+_NO_ITEM = "no `each` gave it an item"
+
 
 def step(team: TeamSpec, state: State, entry: int) -> Record | None:
     """What the graph does next. None while it can only wait for its open turns."""
     if undone := state.choosing.undone:
         return Record([ev.Stopped("dead_end", undone)])
-    if (events := starts(team, state, rules_tried=True)) or state.branches:
+    if (events := _left_without_items(team, state) or starts(team, state)) or state.branches:
         return Record(events) if events else None
     settled, away = settled_in(team, state), absent(team, state)
     if stuck := next((name for name in nodes(team) if name not in settled and name not in away), None):
@@ -41,10 +43,10 @@ def step(team: TeamSpec, state: State, entry: int) -> Record | None:
     return Record(give_floor(team, state, Gate((), {}), END, "graph", why))
 
 
-def starts(team: TeamSpec, state: State, rules_tried: bool = False) -> list[ev.Logged]:
+def starts(team: TeamSpec, state: State) -> list[ev.Logged]:
     """Opens a turn for each member that is ready, or skips it. The member of an `each` is left to its rule."""
     ready = _ready(team, state)
-    whys = {name: _unmet(team, state, name) or _no_item(team, state, name, rules_tried) for name in ready}
+    whys = {name: _unmet(team, state, name) or _no_source(team, state, name) for name in ready}
     if skips := [ev.Skipped(name, why) for name, why in whys.items() if why]:
         return list(skips)
     ready = tuple(name for name in ready if not _fan_outs(team, name))
@@ -95,13 +97,18 @@ def settled_in(team: TeamSpec, state: State) -> dict[str, int]:
     return settled
 
 
-def skipped_among(team: TeamSpec, state: State, names: Iterable[str]) -> dict[str, str]:
-    """Each of those whose `when` keeps it out of a group -> why."""
-    return {name: f"skipped: {why}" for name in names if name in team.roster and (why := _unmet(team, state, name))}
+def skipped_among(team: TeamSpec, state: State, names: Iterable[str], changes: Sequence[ev.Logged]) -> dict[str, str]:
+    """Each of those whose `when` keeps it out of a group, once the rule's `changes` are made -> why."""
+    then = state.copy()
+    for change in changes:
+        then.apply(change)
+    return {name: f"skipped: {why}" for name in names if name in team.roster and (why := _unmet(team, then, name))}
 
 
-def _fan_outs(team: TeamSpec, name: str) -> list[Rule]:
-    return [entry for entry in team.manager.selectors if isinstance(entry, Rule) and entry.each and entry.to == name]
+def _fan_outs(team: TeamSpec, name: str) -> dict[int, Rule]:
+    """The `each` rules whose member this is, by their place in `select`."""
+    entries = enumerate(team.manager.selectors)
+    return {index: one for index, one in entries if isinstance(one, Rule) and one.each and one.to == name}
 
 
 def _sources(state: State, rule: Rule) -> list[ev.Said]:
@@ -109,15 +116,27 @@ def _sources(state: State, rule: Rule) -> list[ev.Said]:
     return [state.latest[name] for name in spoke if name in state.latest]
 
 
-def awaited(team: TeamSpec, state: State, rule: Rule) -> list[ev.Said]:
-    """The messages that an `each` rule follows, if its member is still due. Others may have come in between."""
-    return _sources(state, rule) if rule.each and rule.to in _ready(team, state) else []
+def awaited(team: TeamSpec, state: State) -> Iterator[tuple[int, Rule, ev.Said]]:
+    """The `each` rules whose members are due, each with a message that it follows. Others may have come in between."""
+    tried = {passed.entry for passed in state.choosing.passes}
+    for name in _ready(team, state):
+        for index, rule in _fan_outs(team, name).items():
+            yield from ((index, rule, said) for said in _sources(state, rule) if index not in tried)
 
 
-def _no_item(team: TeamSpec, state: State, name: str, rules_tried: bool) -> str | None:
-    rules = _fan_outs(team, name)
-    hopeless = rules and (rules_tried or not any(_sources(state, rule) for rule in rules))
-    return "no `each` gave it an item" if hopeless else None
+def _no_source(team: TeamSpec, state: State, name: str) -> str | None:
+    rules = _fan_outs(team, name).values()
+    return _NO_ITEM if rules and not any(_sources(state, rule) for rule in rules) else None
+
+
+def _left_without_items(team: TeamSpec, state: State) -> list[ev.Logged]:
+    """Once the `awaited` rules have been tried, the members that are still due have nothing to do."""
+    skips: list[ev.Logged] = []
+    for name in _ready(team, state):
+        if rules := _fan_outs(team, name):
+            notes = (passed.why for passed in state.choosing.passes if passed.entry in rules)
+            skips.append(ev.Skipped(name, _unmet(team, state, name) or "; ".join([_NO_ITEM, *notes])))
+    return skips
 
 
 def _unmet(team: TeamSpec, state: State, name: str) -> str | None:
@@ -159,4 +178,4 @@ def endings(team: TeamSpec, state: State) -> list[ev.Said]:
     """The messages on which a graph ends: those of the members that nobody who spoke needs."""
     spoke = [name for name, done in state.done.items() if not done.skipped and name in team.roster]
     needed = set[str]().union(*(team.ancestors[name] for name in spoke))
-    return [state.latest[name] for name in spoke if name not in needed]
+    return [said for name in spoke if name not in needed for said in state.latest_of(name)]

@@ -12,6 +12,7 @@ from moot.core import limits
 from moot.core.decide import votes
 from moot.core.decide.floor import decision, in_a_graph, out_of_turns, turns_left
 from moot.core.decide.gate import Gate
+from moot.core.decide.roster import absent
 from moot.core.decide.steps import Fail, Record
 from moot.core.errors import InputError
 from moot.core.log import events as ev
@@ -62,22 +63,32 @@ def opened(team: TeamSpec, state: State, gate: Gate, choice: Choice) -> list[ev.
 
 
 def reopened(team: TeamSpec, state: State, member: str, why: str, cue: str) -> list[ev.Logged]:
-    """The latest group's turns that gave no whole answer, each with its own item; or all of them, if they voted."""
-    messages = [state.messages[said.turn] for said in state.recent]
-    lacking = [state.messages[said.turn] for said in state.recent if said.truncated or state.is_blank(said)]
-    chosen = next((one.chosen for one in lacking if one.speaker == member), None)
-    if not (chosen and chosen.group):
+    """Takes again the turns of the member's group that gave no whole answer, each with its item; or its whole vote."""
+    if not (old := state.group_of(member)):
         return []
-    variable = state.voted.variable if chosen.among and state.voted else None
-    turns = [one.chosen for one in (messages if variable else lacking) if one.chosen and one.speaker in team.roster]
-    gate, group = Gate(tuple(dict.fromkeys(one.speaker for one in turns)), {}), state.last_turn_id + 1
+    lacking = {said.turn_id for said in old.messages if said.truncated or state.is_blank(said)}
+    if not any(one.speaker == member and one.turn_id in lacking for one in old.turns):
+        return []
+    if old.terms.vote:
+        terms, turns = old.terms, list(old.turns)
+    else:
+        terms = replace(old.terms, wait=None)
+        turns = [_cued(one, cue) for one in old.turns if one.turn_id in lacking]
+    present = {member, *team.roster.keys() - absent(team, state)}
+    turns, group = [one for one in turns if one.speaker in present], state.last_turn_id + 1
+    gate = Gate(tuple(dict.fromkeys(one.speaker for one in turns)), {})
     first = decision(team, state, gate, turns[0].speaker, "resumed", why)
-    events: list[ev.Logged] = [ev.Grouped(group, len(turns), vote=variable)]
-    for offset, old in enumerate(turns):
-        again = following(team, state, first, old.speaker, offset)
-        own = old.cue if variable or cue in old.cue else f"{old.cue}\n\n{cue}".lstrip()
-        events.append(replace(again, cue=own, group=group, item=old.item, among=old.among, sees=old.sees, senders=()))
+    events: list[ev.Logged] = [replace(terms, group=group, size=len(turns))]
+    for offset, one in enumerate(turns):
+        again = following(team, state, first, one.speaker, offset)
+        events.append(
+            replace(again, cue=one.cue, group=group, item=one.item, among=one.among, sees=one.sees, senders=())
+        )
     return events
+
+
+def _cued(chosen: ev.Chosen, cue: str) -> ev.Chosen:
+    return chosen if cue in chosen.cue else replace(chosen, cue=f"{chosen.cue}\n\n{cue}".lstrip())
 
 
 def following(team: TeamSpec, state: State, first: ev.Chosen, speaker: str, offset: int) -> ev.Chosen:
@@ -120,7 +131,8 @@ def late(state: State, group: Group) -> list[ev.Logged]:
     unfinished = [branch for branch in group.branches if not branch.finished]
     answered = sorted(filter(_has_answered, group.branches), key=lambda one: one.finished_at)
     if terms.wait is not None and len(answered) >= terms.wait:
-        return dropping([*unfinished, *answered[terms.wait :]], f"the group waited for {terms.wait} only")
+        cut_off = (branch for branch in group.branches if branch.said and branch.said.truncated)
+        return dropping([*unfinished, *cut_off, *answered[terms.wait :]], f"the group waited for {terms.wait} only")
     if group.is_overdue(state.seconds):  # one that failed was not late, and fails the chat
         return dropping(
             [branch for branch in unfinished if not branch.state.stop], f"the group took over {terms.timeout:g} seconds"

@@ -39,7 +39,7 @@ def _between_turns(team: TeamSpec, state: State) -> Record | Check | Consult | N
     """What the manager does about the latest messages. In a graph, other turns may be open meanwhile."""
     if state.again in team.roster and not state.queue:
         return Record(speak_again(team, state, str(state.again)))
-    if lapsed := votes.lapsed(state):
+    if lapsed := votes.lapsed(team, state):
         return Record(lapsed)
     if not state.choosing.passes and (stop := content_stop(team, state)):
         return stop

@@ -10,6 +10,7 @@ import msgspec
 
 from moot.core.log import events as ev
 from moot.core.log.state import Group, State
+from moot.core.spec.stop_rules import When
 from moot.core.spec.team import TeamSpec
 from moot.core.text.choices import exactly, read_choice
 
@@ -47,9 +48,11 @@ def answer_of(team: TeamSpec, state: State, ballot: ev.Said, voted: ev.Voted) ->
     return f"The vote had no winner: {tally}." if ballot.vote and not voted.winner else False
 
 
-def lapsed(state: State) -> list[ev.Logged]:
+def lapsed(team: TeamSpec, state: State) -> list[ev.Logged]:
     """A chat that a condition stopped is asked anew. The verdict on its last answer must not pass the next one too."""
     if not state.since_user.reopened or state.since_user.turns:
+        return []
+    if not any(isinstance(rule, When) or callable(rule) for rule in team.manager.stop_leaves):
         return []
     names = [name for name, by in state.set_by.items() if by == "vote" and state.variables.get(name) is not None]
     return [ev.VariablesSet(dict.fromkeys(names), "vote")] if names else []

@@ -10,7 +10,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -51,7 +51,7 @@ class Group:
     until: float | None = None  # the chat's `seconds` at which the late ones are dropped
     branches: list[Branch] = field(default_factory=list)
     interrupted: bool = False  # by a person
-    joining: bool = False  # its messages have begun to join the transcript
+    joined: list[ev.Said] = field(default_factory=list)  # its messages that are in the transcript so far
 
     def is_overdue(self, seconds: float) -> bool:
         return self.until is not None and seconds >= self.until
@@ -63,12 +63,19 @@ class Group:
         return not self.interrupted and (no_votes if messages else self.is_overdue(seconds))
 
 
+class ClosedGroup(NamedTuple):
+    terms: ev.Grouped
+    turns: tuple[ev.Chosen, ...]  # the dropped ones too
+    messages: tuple[ev.Said, ...]
+
+
 class State(SerialState):
     def __init__(self, events: Iterable[ev.Logged] = ()) -> None:
         super().__init__()
         self.branches: dict[int, Branch] = {}
         self.groups: dict[int, Group] = {}
         self.last_turn_id = 0
+        self._closed_groups: dict[str, ClosedGroup] = {}  # the latest in which each member spoke
         for event in events:
             self.apply(event)
 
@@ -91,6 +98,16 @@ class State(SerialState):
         if self.branches:
             return [branch.state.waiting for branch in self.branches.values() if branch.state.waiting]
         return [self.waiting] if self.waiting else []
+
+    def group_of(self, member: str) -> ClosedGroup | None:
+        """The group that the member's latest message is of, if any."""
+        group = self._closed_groups.get(member)
+        return group if group and self.latest[member].turn <= group.messages[-1].turn else None
+
+    def latest_of(self, member: str) -> list[ev.Said]:
+        """Its latest message, or one for each item of its latest list."""
+        group = self.group_of(member)
+        return [said for said in group.messages if said.speaker == member] if group else [self.latest[member]]
 
     def apply(self, event: ev.Logged) -> None:
         self.length += 1
@@ -189,15 +206,19 @@ class State(SerialState):
             self._advance_step(branch.chosen, "pending")
         else:
             # While a person's message is queued the manager decides nothing, so what it has yet to see collects.
-            undecided = self.recent if group.joining or (self.queue and not self.decided) else ()
+            undecided = self.recent if group.joined or (self.queue and not self.decided) else ()
             self.set_at |= dict.fromkeys(branch.writes, self.length)
             self._record(event, turn, branch.state.changed)
-            self.recent, group.joining = (*undecided, *self.recent), True
+            self.recent = (*undecided, *self.recent)
+            group.joined.append(event)
             self.done[turn.speaker] = Done(branch.opened, self.length)
             failed = self.is_blank(event) or event.error or event.truncated or event.code_failed
             # A step that is handed on, or that has asked the user, goes on in the turn that follows.
             goes_on = event.handoff not in (None, END) or (turn.speaker == USER and branch.chosen.by == "handoff")
             self._advance_step(branch.chosen, "failed" if failed else "running" if goes_on else "done", event.turn)
+        if branch is group.branches[-1] and branch.chosen.group:
+            closed = ClosedGroup(group.terms, tuple(one.chosen for one in group.branches), tuple(group.joined))
+            self._closed_groups |= {said.speaker: closed for said in group.joined}
         if branch is group.branches[-1] and group.came_to_nothing(self.seconds):  # so its decision is due again
             self.recent, self.choosing, self.decided = branch.state.recent, Choosing(), False
 

@@ -38,7 +38,7 @@ _CHOICE = re.compile(
     r")(?:,? (?:because|since|as|to) .*)?",
     re.IGNORECASE,
 )
-_LIST_MARK = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+_LIST_MARK = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+(?:\[[xX]\]\s+)?")
 _DECORATION = " \t\r\n\"'`*_.,:;!<>()[]{}“”‘’「」@#-。"
 
 
@@ -93,14 +93,17 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
 
 def _standing_alone(lines: list[str], options: tuple[str, ...], members: tuple[str, ...]) -> set[str]:
     """The names that the first and the last line hold by themselves, unless they only head a section or fill a list."""
-    listed = {exactly(_LIST_MARK.sub("", line), options) for line in lines if _LIST_MARK.match(line)} - {None}
-
-    def name_on(line: str) -> str | None:
-        return None if len(listed) > 1 and _LIST_MARK.match(line) else exactly(_LIST_MARK.sub("", line), options)
-
     if not lines:
         return set()
-    has_sections = lines[0].startswith("#") and any(line.startswith("#") for line in lines[1:])
+    is_a_list = sum(bool(_LIST_MARK.match(line)) for line in lines) > 1
+
+    def name_on(line: str) -> str | None:
+        if "[ ]" in line or (is_a_list and _LIST_MARK.match(line)):
+            return None
+        return exactly(line, options) or exactly(_LIST_MARK.sub("", line), options)
+
+    heading = re.match(r"#+ ", lines[0])
+    has_sections = heading and any(line.startswith(heading[0]) for line in lines[1:])
     first, last = None if has_sections else name_on(lines[0]), name_on(lines[-1])
     second_thoughts = _chosen_in_sentences("\n".join(lines[1:]), members) if first and not last else set()
     return {name for name in (first, last) if name} | second_thoughts
