@@ -21,6 +21,8 @@ from moot.core.log.serial_state import ENDS_WAIT, SerialState
 from moot.core.log.turn import Turn
 from moot.core.names import END, USER
 
+_CONTAINERS = (list, dict, set)
+
 
 @dataclass(slots=True, eq=False)
 class Branch:
@@ -82,7 +84,7 @@ class State(SerialState):
     def copy(self) -> State:
         """One that goes on by itself, without the open turns."""
         twin = copy.copy(self)
-        vars(twin).update({name: one.copy() for name, one in vars(self).items() if isinstance(one, list | dict | set)})
+        vars(twin).update({name: one.copy() for name, one in vars(self).items() if isinstance(one, _CONTAINERS)})
         twin.choosing, twin.since_user = replace(self.choosing), replace(self.since_user, novelty=Novelty())
         twin.variables, twin.present = self.variables, self.present  # which are replaced when they change
         twin.turn, twin.branches, twin.groups = None, {}, {}
