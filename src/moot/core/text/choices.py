@@ -25,7 +25,8 @@ _LABELLED = re.compile(
     rf"""[:*\s"'\[]{{0,8}}([^\n,}}<"]{{1,120}})""",
     re.IGNORECASE,
 )
-_PAST = re.compile(r"(?:previous|last|current)\W*$", re.IGNORECASE)
+_DISOWNED = re.compile(r"(?:previous|last|current|not (?:my|the))\W*$", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(?:not|cannot|never|against|avoid|reject|rule out)\b|n['’]t\b", re.IGNORECASE)
 # Whole sentences that can only be a choice. Any other prose may name a member in order to rule them out.
 _CHOICE = re.compile(
     r"(?:[^?]*, so |(?:i (?:think|believe|suggest)(?: that)? ))?(?:"
@@ -82,7 +83,7 @@ def read_choice(raw: str, members: tuple[str, ...], others: tuple[str, ...]) -> 
     labels = [
         label
         for label in _LABELLED.finditer(text)
-        if not _PAST.search(text[max(0, label.start() - 12) : label.start()])
+        if not _DISOWNED.search(text[max(0, label.start() - 12) : label.start()])
     ]
     labels.sort(key=lambda label: (not label[0].lower().startswith("next"), -label.start()))
     for label in labels[:_MOST_TRIED]:
@@ -102,11 +103,19 @@ def _standing_alone(lines: list[str], options: tuple[str, ...], members: tuple[s
             return None
         return exactly(line, options) or exactly(_LIST_MARK.sub("", line), options)
 
+    if len(lines) > 1 and name_on(lines[-1]) and _may_rule_out(lines[-2]):
+        return set()
     heading = re.match(r"#+ ", lines[0])
     has_sections = heading and any(line.startswith(heading[0]) for line in lines[1:])
     first, last = None if has_sections else name_on(lines[0]), name_on(lines[-1])
     second_thoughts = _chosen_in_sentences("\n".join(lines[1:]), members) if first and not last else set()
     return {name for name in (first, last) if name} | second_thoughts
+
+
+def _may_rule_out(line: str) -> bool:
+    """Whether a line ends in a negated sentence that the next line completes, such as "I can't recommend this:"."""
+    sentence = re.split(r"[.!?]\s", line)[-1]
+    return sentence.rstrip(" \t*_").endswith(":") and bool(_NEGATION.search(sentence))
 
 
 def read_several(raw: str, members: tuple[str, ...]) -> tuple[tuple[str, ...], str, str]:
