@@ -5,7 +5,7 @@ So nothing marks a loop: when a rule sends the floor back, that member's new tur
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 
 from moot.core.decide import groups
 from moot.core.decide.floor import decision, give_floor, out_of_turns, turns_left
@@ -45,7 +45,8 @@ def step(team: TeamSpec, state: State, entry: int) -> Record | None:
 
 def starts(team: TeamSpec, state: State) -> list[ev.Logged]:
     """Opens a turn for each member that is ready, or skips it. The member of an `each` is left to its rule."""
-    ready = _ready(team, state)
+    settled, away = settled_in(team, state), absent(team, state)
+    ready = _ready(team, state, settled, away)
     whys = {name: _unmet(team, state, name) or _no_source(team, state, name) for name in ready}
     if skips := [ev.Skipped(name, why) for name, why in whys.items() if why]:
         return list(skips)
@@ -54,16 +55,15 @@ def starts(team: TeamSpec, state: State) -> list[ev.Logged]:
     if not room:
         return [out_of_turns(team)] if ready and not state.branches else []
     skipped = {name: f"skipped: {done.skipped}" for name, done in state.done.items() if done.skipped}
-    settled = settled_in(team, state)
-    gate = Gate(ready, {**absent(team, state), **{name: why for name, why in skipped.items() if name in settled}})
+    gate = Gate(ready, {**away, **{name: why for name, why in skipped.items() if name in settled}})
     return [
         groups.following(team, state, decision(team, state, gate, name, "graph", _why(team, state, name)), name, offset)
         for offset, name in enumerate(ready[:room])
     ]
 
 
-def _ready(team: TeamSpec, state: State) -> tuple[str, ...]:
-    settled, busy, away = settled_in(team, state), _busy(team, state), absent(team, state)
+def _ready(team: TeamSpec, state: State, settled: Mapping[str, int], away: Container[str]) -> tuple[str, ...]:
+    busy = _busy(team, state)
     due = (name for name in nodes(team) if name not in settled and name not in busy and name not in away)
     return tuple(name for name in due if settled.keys() >= set(needs_of(team, name)))
 
@@ -111,6 +111,14 @@ def _fan_outs(team: TeamSpec, name: str) -> dict[int, Rule]:
     return {index: one for index, one in entries if isinstance(one, Rule) and one.each and one.to == name}
 
 
+def _due_fan_outs(team: TeamSpec, state: State) -> dict[str, dict[int, Rule]]:
+    """Each member of an `each` that is ready -> its rules."""
+    if not any(isinstance(one, Rule) and one.each for one in team.manager.selectors):
+        return {}
+    ready = _ready(team, state, settled_in(team, state), absent(team, state))
+    return {name: rules for name in ready if (rules := _fan_outs(team, name))}
+
+
 def _sources(state: State, rule: Rule) -> list[ev.Said]:
     spoke = (name for name in rule.after if name == USER or (name in state.done and not state.done[name].skipped))
     return [state.latest[name] for name in spoke if name in state.latest]
@@ -119,8 +127,8 @@ def _sources(state: State, rule: Rule) -> list[ev.Said]:
 def awaited(team: TeamSpec, state: State) -> Iterator[tuple[int, Rule, ev.Said]]:
     """The `each` rules whose members are due, each with a message that it follows. Others may have come in between."""
     tried = {passed.entry for passed in state.choosing.passes}
-    for name in _ready(team, state):
-        for index, rule in _fan_outs(team, name).items():
+    for rules in _due_fan_outs(team, state).values():
+        for index, rule in rules.items():
             yield from ((index, rule, said) for said in _sources(state, rule) if index not in tried)
 
 
@@ -132,10 +140,9 @@ def _no_source(team: TeamSpec, state: State, name: str) -> str | None:
 def _left_without_items(team: TeamSpec, state: State) -> list[ev.Logged]:
     """Once the `awaited` rules have been tried, the members that are still due have nothing to do."""
     skips: list[ev.Logged] = []
-    for name in _ready(team, state):
-        if rules := _fan_outs(team, name):
-            notes = (passed.why for passed in state.choosing.passes if passed.entry in rules)
-            skips.append(ev.Skipped(name, _unmet(team, state, name) or "; ".join([_NO_ITEM, *notes])))
+    for name, rules in _due_fan_outs(team, state).items():
+        notes = (passed.why for passed in state.choosing.passes if passed.entry in rules)
+        skips.append(ev.Skipped(name, _unmet(team, state, name) or "; ".join([_NO_ITEM, *notes])))
     return skips
 
 
