@@ -106,7 +106,7 @@ def before_turn(log: Sequence[ev.Logged], turn: int) -> list[ev.Logged]:
     kept = log[: ends[turn - 1]]
     state = State(kept)
     if group := next((group for group in state.groups.values() if group.joined), None):
-        joined = sum(branch.chosen.turn_id not in state.branches and bool(branch.said) for branch in group.branches)
+        joined = len(group.joined)
         if rest := sum(branch.chosen.turn_id in state.branches and bool(branch.said) for branch in group.branches):
             raise InputError(f"turn {turn} is within a group; branch before turn {turn - joined} or {turn + rest}")
         kept = log[: len(kept) + sum(branch.chosen.turn_id in state.branches for branch in group.branches)]
